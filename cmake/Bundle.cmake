@@ -1,0 +1,49 @@
+# Puts shared dependencies beside libmoxie.so under private sonames, so that the library loads in
+# any host (the JVM, R, Julia, Python), whatever that host has loaded, and can be moved.
+
+find_program(PATCHELF patchelf REQUIRED)
+set(bundle ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+file(MAKE_DIRECTORY ${bundle})
+
+function(moxie_run)
+  execute_process(COMMAND ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+
+# conda-forge builds with a newer compiler than most hosts have; see cxxabi_shim.c.
+function(moxie_shim_cxxabi library)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers)
+  if(NOT headers MATCHES "CXXABI_1\\.3\\.15")
+    return()
+  endif()
+  string(REGEX MATCHALL "(GLIBCXX|CXXABI)_[0-9.]+" versions "${headers}")
+  list(REMOVE_ITEM versions CXXABI_1.3.15)
+  list(JOIN versions " {};\n" empty_versions)
+  set(script ${PROJECT_BINARY_DIR}/cxxabi_shim.map)
+  file(WRITE ${script} "${empty_versions} {};\nCXXABI_1.3.15 { __cxa_call_terminate; };\n")
+  moxie_run(${CMAKE_C_COMPILER} -O2 -shared -fPIC ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/cxxabi_shim.c
+            -Wl,-soname,libmoxie_cxxabi.so -Wl,--version-script=${script} -lstdc++
+            -o ${bundle}/libmoxie_cxxabi.so)
+  moxie_run(${PATCHELF} --replace-needed libstdc++.so.6 libmoxie_cxxabi.so ${library})
+  moxie_run(${PATCHELF} --add-needed libstdc++.so.6 ${library})
+endfunction()
+
+# Defines the target bundled::NAME, a private copy of an imported shared library.
+function(moxie_bundle name imported)
+  get_target_property(original ${imported} LOCATION)
+  get_target_property(includes ${imported} INTERFACE_INCLUDE_DIRECTORIES)
+  file(REAL_PATH ${original} original)
+  set(copy ${bundle}/libmoxie_${name}.so)
+  if(${original} IS_NEWER_THAN ${copy})
+    set(partial ${copy}.partial)
+    file(COPY_FILE ${original} ${partial})
+    moxie_run(${PATCHELF} --set-soname libmoxie_${name}.so ${partial})
+    moxie_run(${PATCHELF} --set-rpath "$ORIGIN" ${partial})
+    moxie_shim_cxxabi(${partial})
+    file(RENAME ${partial} ${copy})
+  endif()
+  add_library(bundled::${name} SHARED IMPORTED GLOBAL)
+  set_target_properties(bundled::${name} PROPERTIES
+    IMPORTED_LOCATION ${copy}
+    IMPORTED_SONAME libmoxie_${name}.so
+    INTERFACE_INCLUDE_DIRECTORIES "${includes}")
+endfunction()

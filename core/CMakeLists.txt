@@ -1,0 +1,16 @@
+# An object library, because operators and kernels register themselves: an archive would drop them.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+add_library(moxie_core OBJECT ${sources})
+target_include_directories(moxie_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(moxie_core
+  PUBLIC bundled::fmt Threads::Threads
+  PRIVATE bundled::dnnl bundled::hwy nlohmann_json::nlohmann_json ${OPENBLAS_ARCHIVE} ${ZLIB_ARCHIVE})
+
+# Kernels rely on the vectorizer, which needs to know that nobody reads errno or floating-point
+# traps. Results stay IEEE: NaN, infinity and the order of sums are kept.
+set(kernels ${sources})
+list(FILTER kernels INCLUDE REGEX "/backend/cpu/simd/")
+if(NOT MOXIE_SANITIZE)
+  set_source_files_properties(${kernels} PROPERTIES
+    COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math")
+endif()

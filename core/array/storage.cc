@@ -1,0 +1,23 @@
+#include "array/storage.h"
+
+#include <cstring>
+
+namespace moxie {
+namespace {
+
+std::atomic<uint64_t> last_id{0};
+
+}  // namespace
+
+Storage::Storage(const Device& device, int64_t bytes)
+    : device_(device), size_(bytes), id_(++last_id), buffer_(device, bytes) {}
+
+void Storage::take_contents(Storage& source) {
+  if (has_escaped()) {
+    std::memcpy(data(), source.data(), size_);
+  } else {
+    buffer_.swap(source.buffer_);
+  }
+}
+
+}  // namespace moxie

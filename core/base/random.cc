@@ -1,0 +1,60 @@
+#include "base/random.h"
+
+#include <map>
+#include <numeric>
+
+#include "base/process.h"
+
+namespace moxie {
+namespace {
+
+struct Generators {
+  ProcessMutex mutex;
+  uint64_t seed = 0;
+  std::map<uint64_t, RandomKey> by_device;
+};
+
+// 0 for cpu(0).
+uint64_t number_of(const Device& device) {
+  return static_cast<uint64_t>(static_cast<uint32_t>(device.id)) * 2 + (device.is_host() ? 0 : 1);
+}
+
+}  // namespace
+
+void seed_random(uint64_t seed) {
+  auto& generators = immortal<Generators>();
+  const std::lock_guard lock(generators.mutex);
+  generators.seed = seed;
+  generators.by_device.clear();
+}
+
+void seed_random(uint64_t seed, const Device& device) {
+  auto& generators = immortal<Generators>();
+  const std::lock_guard lock(generators.mutex);
+  generators.by_device[number_of(device)] = {seed, 0};
+}
+
+RandomKey reserve_random_streams(const Device& device, uint64_t count) {
+  auto& generators = immortal<Generators>();
+  const std::lock_guard lock(generators.mutex);
+  const uint64_t number = number_of(device);
+  const RandomKey initial{generators.seed ^ (number << 32), 0};
+  RandomKey& next = generators.by_device.try_emplace(number, initial).first->second;
+  const RandomKey first = next;
+  next.stream += count;
+  return first;
+}
+
+std::vector<int64_t> random_permutation(int64_t count, RandomKey key) {
+  std::vector<int64_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  // Not std::shuffle, whose result differs between standard libraries.
+  for (int64_t i = count - 1; i > 0; --i) {
+    const auto block = philox(key, i);
+    const uint64_t bits = uint64_t{block[0]} << 32 | block[1];
+    std::swap(order[i], order[bits % (i + 1)]);
+  }
+  return order;
+}
+
+}  // namespace moxie

@@ -1,0 +1,23 @@
+// The random state of each device: a seed, and a count of the streams handed out since it was set.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/device.h"
+#include "base/philox.h"
+
+namespace moxie {
+
+// Gives every device a stream of its own that depends on `seed`. Until then the seed is 0.
+void seed_random(uint64_t seed);
+// Devices that are given the same seed here produce the same numbers.
+void seed_random(uint64_t seed, const Device& device);
+
+// Takes `count` consecutive streams from the device, and returns the first.
+RandomKey reserve_random_streams(const Device& device, uint64_t count);
+
+// 0 to count - 1 in a uniformly random order that depends only on the key.
+std::vector<int64_t> random_permutation(int64_t count, RandomKey key);
+
+}  // namespace moxie

@@ -1,0 +1,25 @@
+find_package(Catch2 3 CONFIG REQUIRED)
+
+# conda-forge's Catch2 needs the newer libstdc++ that is installed beside it.
+get_target_property(catch_library Catch2::Catch2 LOCATION)
+cmake_path(REPLACE_FILENAME catch_library libstdc++.so OUTPUT_VARIABLE catch_runtime)
+if(NOT EXISTS ${catch_runtime})
+  set(catch_runtime "")
+endif()
+
+# Builds every .cc file under the folder into the Catch2 program FOLDER_tests.
+function(moxie_add_tests folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  add_executable(${folder}_tests ${sources})
+  target_include_directories(${folder}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_options(${folder}_tests PRIVATE -O0)
+  target_link_libraries(${folder}_tests PRIVATE ${ARGN} Catch2::Catch2WithMain ${catch_runtime})
+  add_test(NAME ${folder} COMMAND ${folder}_tests)
+endfunction()
+
+moxie_add_tests(core moxie_core)
+foreach(folder abi ops)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+    moxie_add_tests(${folder} moxie bundled::fmt Threads::Threads ${CMAKE_DL_LIBS})
+  endif()
+endforeach()
