@@ -1,0 +1,73 @@
+// A symbol bound to arrays.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "array/array.h"
+#include "graph/graph.h"
+#include "ops/value.h"
+
+namespace moxie {
+
+class Network;
+
+// The numbers are MXNet's; its 2 (write in place) means kWrite.
+enum class GradientRequest : int { kNone = 0, kWrite = 1, kAdd = 3 };
+
+// In the order of Graph::arguments and Graph::auxiliary_states.
+struct Bindings {
+  std::vector<Array> arguments;
+  std::vector<Array> auxiliary_states;
+  // For each argument, or empty for no gradients at all. A gradient that is none is not computed.
+  std::vector<Array> gradients;
+  std::vector<GradientRequest> requests;
+};
+
+// What a whole training step does after the backward pass.
+struct Update {
+  // The arguments whose gradients are needed. Those gradients never leave the Program.
+  std::vector<size_t> trained;
+  // Further arrays that the rule reads or changes: momenta, and the learning rate, which must be an
+  // array so that changing it does not compile anything.
+  std::vector<Array> state;
+  // Assigns new Values to weights and state. The first two lists are in the order of `trained`.
+  std::function<void(Values& weights, const Values& gradients, Values& state)> rule;
+};
+
+// Calls on one Executor are serialized; different ones run concurrently, even on shared weights.
+// Nothing is compiled until it is first needed.
+class Executor {
+ public:
+  // Takes a snapshot of the symbol. Throws if the arrays do not fit it.
+  Executor(const Symbol& symbol, const Device& device, Bindings bindings);
+  // The same graph on other arrays, which may have other shapes. The two share compiled Programs.
+  Executor(const Executor& sibling, Bindings bindings);
+  ~Executor();
+
+  const Graph& graph() const;
+  const Device& device() const;
+  const Bindings& bindings() const;
+  // The same arrays for the Executor's whole life.
+  const std::vector<Array>& outputs() const;
+
+  // These queue work; a failure in it surfaces when a result is waited for.
+  void forward(bool is_training);
+  // Follows any forward, and may be repeated. `head_gradients` is empty or has one array for each
+  // output; loss heads need none. Batch norms update their moving statistics here.
+  void backward(std::span<const Array> head_gradients = {});
+  // Forward, backward and update as one Program, which is compiled once for each `update` object.
+  void step(const std::shared_ptr<const Update>& update);
+
+  // The kernels of an inference forward, one to a line, and its memory.
+  std::string describe();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace moxie

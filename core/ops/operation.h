@@ -1,0 +1,141 @@
+// What an operator's declaration is made of. docs/adding-an-operator.md walks through one.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/attributes.h"
+#include "base/error.h"
+#include "ops/value.h"
+
+namespace moxie {
+
+class Operator;
+
+enum class InputRole {
+  kData,
+  kWeight,  // learned; inference keeps what it derives from these, such as packed copies
+  kState,   // changed by the call, and listed by symbols as an auxiliary state
+  kStateUpdatedInBackward,  // likewise, but the change takes effect with the backward pass
+};
+
+struct Input {
+  std::string name;
+  InputRole role = InputRole::kData;
+  std::string initializer;  // the __init__ that a variable gets when it becomes this input
+
+  bool is_state() const { return role >= InputRole::kState; }
+};
+
+// The inputs and outputs of an operation, which may depend on its attributes.
+struct Signature {
+  std::vector<Input> inputs;
+  std::vector<std::string> outputs;
+  size_t hidden_outputs = 0;  // how many of the last outputs a symbol or call does not show
+
+  size_t visible_outputs() const { return outputs.size() - hidden_outputs; }
+  void drop_input(std::string_view name);
+};
+
+// What an operator says about itself, once.
+class Declaration : public Schema {
+ public:
+  // Inputs and outputs together; far above any real use.
+  static constexpr int kMaxPorts = 1 << 16;
+
+  using Schema::Schema;
+
+  void name(std::string name, std::vector<std::string> aliases = {});
+  void doc(std::string text);
+  void input(std::string name, std::string doc, InputRole role = InputRole::kData,
+             std::string initializer = "");
+  // Any number of inputs, named arg0, arg1, ..., whose count is the attribute `num_args`. Declare
+  // that attribute too, or leave it out if MXNet does not list it.
+  void variadic_input(std::string name, std::string doc);
+  // One output called "output" unless this is used. The last `hidden` of them are not shown.
+  void outputs(std::vector<std::string> names, size_t hidden = 0);
+  // The gradient rule applies whether or not a gradient arrives.
+  void loss_head();
+
+ private:
+  friend class Operator;
+  std::string name_;
+  std::vector<std::string> aliases_;
+  std::string doc_;
+  Signature signature_{{}, {"output"}};
+  std::vector<std::string> input_docs_;
+  bool is_variadic_ = false;
+  bool is_loss_head_ = false;
+};
+
+// What is known about the shapes or dtypes around a node. A rule adds to it, in any direction.
+template <class Fact>
+class Facts {
+ public:
+  Facts(const Signature& signature, std::vector<Fact> inputs, std::vector<Fact> outputs)
+      : signature_(signature), inputs_(std::move(inputs)), outputs_(std::move(outputs)) {}
+
+  size_t input_count() const { return inputs_.size(); }
+  size_t output_count() const { return outputs_.size(); }
+  const Fact& input(size_t i) const { return inputs_[i]; }
+  const Fact& output(size_t i = 0) const { return outputs_[i]; }
+
+  // These merge, and throw an error that names the input or output if there is a contradiction.
+  void set_input(size_t i, const Fact& fact);
+  void set_output(size_t i, const Fact& fact);
+  // Makes the first `inputs` inputs and the first `outputs` outputs agree; by default, all.
+  void unify(size_t inputs = SIZE_MAX, size_t outputs = SIZE_MAX);
+
+ private:
+  const Signature& signature_;
+  std::vector<Fact> inputs_;
+  std::vector<Fact> outputs_;
+};
+
+// Shapes may be partly known; an unknown dtype is DType::kUnknown.
+using ShapeFacts = Facts<Shape>;
+using TypeFacts = Facts<DType>;
+
+// The operands of a body. Assigning to an input whose role is a state gives it its new value.
+struct Inputs : Values {
+  // What the rules found out about the outputs. It is all that an operator without inputs has.
+  std::vector<TensorType> expected;
+};
+
+// An operator together with its attributes, which are the fields of a struct derived from this.
+// Immutable once configured.
+class Operation {
+ public:
+  virtual ~Operation() = default;
+
+  virtual void declare(Declaration& op) = 0;
+  // After parsing: checks how attributes fit together, fills in dependent defaults, and adapts the
+  // signature.
+  virtual void configure(Signature& /*signature*/) {}
+
+  // All outputs, hidden ones too. Shapes are complete, and have passed the two rules below.
+  virtual Values compute(Inputs& in) const = 0;
+  // Override this only if the gradient is not simply that of the body.
+  virtual Values gradient(const Backward& /*backward*/) const { return {}; }
+
+  // Needed only to infer anything but complete outputs from complete inputs.
+  virtual void infer_shapes(ShapeFacts& /*shapes*/) const {}
+  virtual void infer_types(TypeFacts& types) const { types.unify(); }
+  // The text of a `ctx` attribute, for operators that have no input to take their device from.
+  virtual std::string_view device() const { return ""; }
+
+  const Operator& op() const { return *op_; }
+  const Signature& signature() const { return signature_; }
+
+  // Runs the body with the current tracer, and attaches the gradient.
+  Values evaluate(Inputs& in) const;
+
+ private:
+  friend class Operator;
+  const Operator* op_ = nullptr;
+  Signature signature_;
+};
+
+using OperationPtr = std::shared_ptr<const Operation>;
+
+}  // namespace moxie

@@ -1,0 +1,103 @@
+#include "ops/registry.h"
+
+#include <deque>
+
+#include "base/process.h"
+#include "base/text.h"
+
+namespace moxie {
+namespace {
+
+// Filled while the library loads, and read-only afterwards.
+struct Registry {
+  std::deque<Operator> operators;
+  std::map<std::string, const Operator*, std::less<>> by_name;
+  std::vector<const Operator*> sorted;
+  std::vector<std::string> names;
+};
+
+void expand_variadic_input(Signature& signature, const AttributeMap& attributes) {
+  const auto found = attributes.find("num_args");
+  MOXIE_REQUIRE(found != attributes.end(), "the required attribute 'num_args' is missing");
+  const int64_t count = parse_integer(found->second).value_or(0);
+  MOXIE_REQUIRE(count >= 1 && count <= Declaration::kMaxPorts,
+                "attribute 'num_args': expected from 1 to {} inputs, found {}",
+                Declaration::kMaxPorts, quoted(found->second));
+  signature.inputs.pop_back();
+  for (int64_t i = 0; i < count; ++i) signature.inputs.push_back({fmt::format("arg{}", i)});
+}
+
+}  // namespace
+
+Operator::Operator(Factory make, bool has_own_gradient)
+    : make_(std::move(make)),
+      prototype_(make_()),
+      declaration_(prototype_.get()),
+      has_own_gradient_(has_own_gradient) {
+  prototype_->declare(declaration_);
+}
+
+std::vector<Operator::Argument> Operator::arguments() const {
+  std::vector<Argument> arguments;
+  const std::vector<Input>& inputs = declaration_.signature_.inputs;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const bool is_list = is_variadic() && i + 1 == inputs.size();
+    arguments.push_back({inputs[i].name, is_list ? "NDArray-or-Symbol[]" : "NDArray-or-Symbol",
+                         declaration_.input_docs_[i]});
+  }
+  for (const Attribute& attribute : declaration_.attributes()) {
+    arguments.push_back({attribute.name(), attribute.type_description(), attribute.doc()});
+  }
+  return arguments;
+}
+
+OperationPtr Operator::configure(const AttributeMap& attributes) const {
+  const auto parse = [&] {
+    const std::shared_ptr<Operation> operation = make_();
+    operation->op_ = this;
+    operation->signature_ = declaration_.signature_;
+    if (is_variadic()) expand_variadic_input(operation->signature_, attributes);
+    if (is_variadic() && !has_attribute("num_args")) {
+      AttributeMap declared = attributes;
+      declared.erase("num_args");
+      declaration_.parse(declared, operation.get(), UnknownKeys::kRefuse);
+    } else {
+      declaration_.parse(attributes, operation.get(), UnknownKeys::kRefuse);
+    }
+    operation->configure(operation->signature_);
+    return operation;
+  };
+  return in_context([&] { return name(); }, parse);
+}
+
+void add_operator(Operator::Factory make, bool has_own_gradient) {
+  auto& registry = immortal<Registry>();
+  const Operator& op = registry.operators.emplace_back(std::move(make), has_own_gradient);
+  registry.sorted.insert(std::ranges::upper_bound(registry.sorted, op.name(), {}, &Operator::name),
+                         &op);
+  std::vector<std::string> names = op.aliases();
+  names.push_back(op.name());
+  for (const std::string& name : names) {
+    registry.by_name.emplace(name, &op);
+    registry.names.insert(std::ranges::upper_bound(registry.names, name), name);
+  }
+}
+
+const Operator* find_operator(std::string_view name) {
+  const auto& by_name = immortal<Registry>().by_name;
+  const auto found = by_name.find(name);
+  return found == by_name.end() ? nullptr : found->second;
+}
+
+const Operator& operator_named(std::string_view name) {
+  const Operator* op = find_operator(name);
+  MOXIE_REQUIRE(op, "operator {} is unknown or not implemented{}", quoted(name),
+                suggest(name, all_operator_names()));
+  return *op;
+}
+
+const std::vector<const Operator*>& all_operators() { return immortal<Registry>().sorted; }
+
+const std::vector<std::string>& all_operator_names() { return immortal<Registry>().names; }
+
+}  // namespace moxie

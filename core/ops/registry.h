@@ -1,0 +1,71 @@
+// The registry: every operator, by name.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ops/operation.h"
+
+namespace moxie {
+
+// One entry of the registry. It lives as long as the process.
+class Operator {
+ public:
+  // An input or attribute, as the ABI describes it.
+  struct Argument {
+    std::string name;
+    std::string type;
+    std::string doc;
+  };
+
+  using Factory = std::function<std::shared_ptr<Operation>()>;
+  Operator(Factory make, bool has_own_gradient);
+
+  const std::string& name() const { return declaration_.name_; }
+  const std::vector<std::string>& aliases() const { return declaration_.aliases_; }
+  const std::string& doc() const { return declaration_.doc_; }
+  // Inputs, then attributes.
+  std::vector<Argument> arguments() const;
+  bool has_attribute(std::string_view name) const { return declaration_.has(name); }
+  // Whether the attribute `num_args` says how many inputs there are.
+  bool is_variadic() const { return declaration_.is_variadic_; }
+  bool is_loss_head() const { return declaration_.is_loss_head_; }
+  bool has_own_gradient() const { return has_own_gradient_; }
+
+  // Parses and checks the attributes. Annotations (__x__) are ignored. Errors name the operator.
+  OperationPtr configure(const AttributeMap& attributes) const;
+
+ private:
+  Factory make_;
+  std::shared_ptr<Operation> prototype_;
+  Declaration declaration_;
+  bool has_own_gradient_;
+};
+
+// By name or alias. The first gives null for an unknown name; the second throws, with a suggestion.
+const Operator* find_operator(std::string_view name);
+const Operator& operator_named(std::string_view name);
+
+// Both are sorted, and never change once the library has loaded. The names include aliases.
+const std::vector<const Operator*>& all_operators();
+const std::vector<std::string>& all_operator_names();
+
+void add_operator(Operator::Factory make, bool has_own_gradient);
+
+// A static object of this type registers an operator, or one for each member of a family:
+//   const Register<Dropout> dropout;
+//   const Register<Unary> unary{Unary("exp", ...), Unary("log", ...)};
+template <class T>
+struct Register {
+  Register() : Register({T{}}) {}
+  Register(std::initializer_list<T> prototypes) {
+    for (const T& prototype : prototypes) {
+      add_operator([prototype] { return std::make_shared<T>(prototype); },
+                   !std::is_same_v<decltype(&T::gradient), decltype(&Operation::gradient)>);
+    }
+  }
+};
+
+}  // namespace moxie
