@@ -1,0 +1,11 @@
+# The engines that `make bench` times beside Moxie and MXNet, as their users install them.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - numpy==2.4.6
+      - onnx==1.24.0
+      - onnxruntime==1.32.0
+      - torch==2.16.0
