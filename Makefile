@@ -3,21 +3,77 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
-TOOLS := .deps/build/bin
+BENCH_FLAGS ?=
 
-.PHONY: all configure help clean
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+MAKEFLAGS += --no-print-directory
+export PYTHONNOUSERSITE := 1
+
+TOOLS := .deps/build/bin
+LINT := .deps/lint/bin
+PYTHON := .deps/oracle/bin/python
+COMPILE = $(TOOLS)/cmake --build $(BUILD) --parallel $(JOBS)
+
+C_FILES = $(shell find core capi cli cmake examples tests -name '*.cc' -o -name '*.[ch]')
+SHELL_FILES = $(shell grep -rlE '^.!/.*\b(ba)?sh$$' .ci scripts)
+
+.PHONY: all demo test test-long bench lint format clean help configure test-cpp test-engine
 .NOTPARALLEL:
 
-all: configure ## Build the library and the moxie program
-	@$(TOOLS)/cmake --build $(BUILD) --parallel $(JOBS)
+all: configure ## Build the library, the moxie program and the examples
+	@$(COMPILE) --target capi/all cli/all examples/all
 
-configure:
-	@scripts/install-environment environment.yml .deps/build
-	@$(TOOLS)/cmake -S . -B $(BUILD) -G Ninja -DCMAKE_MAKE_PROGRAM=$(abspath $(TOOLS)/ninja) \
-	  --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
+demo: all ## Train LeNet on Fashion-MNIST, save it, reload it and print its accuracy
+	@BUILD=$(BUILD) scripts/demo
+
+test: override CMAKE_FLAGS += -DMOXIE_WERROR=ON
+test: test-cpp install-oracle ## Run every test, and the demo
+	MOXIE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests
+	BUILD=$(BUILD) scripts/demo | tee $(BUILD)/demo.log
+	@tail -n 1 $(BUILD)/demo.log | grep -qE '^test accuracy (0\.9|1\.0)' || \
+	  { echo 'The demo must end with a test accuracy of at least 0.90.' >&2; exit 1; }
+
+test-long: ## Run the C++ tests under ASan and UBSan, and the engine's under TSan
+	$(MAKE) test-cpp BUILD=build-asan CMAKE_FLAGS=-DMOXIE_SANITIZE=address,undefined
+	$(MAKE) test-engine BUILD=build-tsan CMAKE_FLAGS=-DMOXIE_SANITIZE=thread
+
+bench: all install-oracle install-peers ## Time Moxie, MXNet, ONNX Runtime and PyTorch (BENCH_FLAGS=--help)
+	@MOXIE_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests $(PYTHON) -m benchmarks $(BENCH_FLAGS)
+
+lint: configure install-lint install-oracle ## Check formatting, types, layering and likely bugs
+	@$(LINT)/clang-format --dry-run --Werror $(C_FILES)
+	$(LINT)/ruff format --check
+	$(LINT)/ruff check
+	$(LINT)/mypy --python-executable $(PYTHON)
+	$(LINT)/shellcheck $(SHELL_FILES)
+	$(LINT)/python scripts/check_includes.py
+	$(LINT)/python $(LINT)/run-clang-tidy -clang-tidy-binary $(LINT)/clang-tidy \
+	  -p $(BUILD) -j $(JOBS) -quiet -hide-progress
+
+format: install-lint ## Format the C, C++ and Python
+	@$(LINT)/clang-format -i $(C_FILES)
+	$(LINT)/ruff check --select I --fix --quiet
+	$(LINT)/ruff format
 
 clean: ## Delete what was built, and keep what was installed
 	rm -rf build build-*
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 12
+
+configure:
+	@scripts/install-environment environment.yml .deps/build
+	@$(TOOLS)/cmake -S . -B $(BUILD) -G Ninja -DCMAKE_MAKE_PROGRAM=$(abspath $(TOOLS)/ninja) \
+	  --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
+
+test-cpp: configure
+	@$(COMPILE)
+	$(TOOLS)/ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
+
+test-engine: configure
+	@$(COMPILE) --target core_tests
+	$(BUILD)/bin/core_tests '[engine]'
+
+install-%: environments/%.yml
+	@scripts/install-environment $< .deps/$*
