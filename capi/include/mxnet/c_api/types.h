@@ -1,0 +1,43 @@
+// Types and macros. Part of mxnet/c_api.h.
+//
+// Devices are 1 for the CPU, 2 for a GPU and 3 for pinned memory. Dtypes are 0 float32, 1 float64,
+// 2 float16, 3 uint8, 4 int32, 5 int8, 6 int64, 7 bool and 12 bfloat16; -1 is unknown.
+#ifndef MXNET_C_API_TYPES_H_
+#define MXNET_C_API_TYPES_H_
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifndef MXNET_DLL
+#define MXNET_DLL __attribute__((visibility("default")))
+#endif
+
+#ifdef __cplusplus
+#define DEFAULT(x) = x
+#else
+#define DEFAULT(x)
+#endif
+
+typedef uint32_t mx_uint;
+typedef float mx_float;
+typedef int64_t dim_t;
+
+// Handles are tokens that the library checks on every use. They point to nothing.
+typedef void* NDArrayHandle;
+typedef void* AtomicSymbolCreator;
+typedef void* AtomicSymbolHandle;
+typedef void* SymbolHandle;
+typedef void* ExecutorHandle;
+typedef void* DataIterCreator;
+typedef void* DataIterHandle;
+
+// No function takes these yet. Programs written for MXNet name them.
+typedef const void* FunctionHandle;
+typedef void* CachedOpHandle;
+typedef void* KVStoreHandle;
+typedef void* RecordIOHandle;
+typedef void* ProfileHandle;
+typedef void* DLManagedTensorHandle;
+
+#endif
