@@ -1,0 +1,59 @@
+#include "objects.h"
+
+#include "base/process.h"
+
+namespace moxie::capi {
+namespace {
+
+// Not a ProcessMutex, because its holder takes other locks: a fork has to get this one first.
+struct SymbolMutex : std::mutex {
+  SymbolMutex() {
+    on_fork(ForkStage::kFinishWork,
+            {[this] { lock(); }, [this] { unlock(); }, [this] { unlock(); }});
+  }
+};
+
+}  // namespace
+
+Array ArrayObject::array() const {
+  const std::lock_guard lock(mutex_);
+  return array_;
+}
+
+void ArrayObject::fill(Array array) {
+  const std::lock_guard lock(mutex_);
+  std::swap(array_, array);
+}
+
+Array array_of(NDArrayHandle handle) { return object_of<ArrayObject>(handle)->array(); }
+
+std::vector<Array> arrays_of(const NDArrayHandle* handles, int64_t count, std::string_view name) {
+  std::vector<Array> arrays;
+  for (NDArrayHandle handle : list_of(handles, count, name)) arrays.push_back(array_of(handle));
+  return arrays;
+}
+
+void return_array(NDArrayHandle* out, Array array) {
+  return_handle(out, std::make_shared<ArrayObject>(std::move(array)));
+}
+
+std::vector<NDArrayHandle> new_array_handles(std::span<const Array> arrays) {
+  std::vector<NDArrayHandle> handles(arrays.size());
+  for (size_t i = 0; i < arrays.size(); ++i) {
+    if (!arrays[i].is_none()) return_array(&handles[i], arrays[i]);
+  }
+  return handles;
+}
+
+SymbolLock::SymbolLock() : lock_(immortal<SymbolMutex>()) {}
+
+Symbol snapshot_of(SymbolHandle handle) {
+  const SymbolLock lock;
+  return object_of<SymbolObject>(handle)->symbol.clone();
+}
+
+void return_symbol(SymbolHandle* out, Symbol symbol) {
+  return_handle(out, std::make_shared<SymbolObject>(std::move(symbol)));
+}
+
+}  // namespace moxie::capi
