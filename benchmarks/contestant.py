@@ -1,0 +1,68 @@
+"""The driver's side of a worker."""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.plan import CORES, ENGINES
+from harness import ROOT
+
+# Some machines set these for every process, and they slow OpenBLAS down.
+UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name not in UNSET}
+# Left to itself, MXNet takes half of the cores.
+ENVIRONMENT |= {"OMP_NUM_THREADS": str(CORES), "MOXIE_NUM_THREADS": str(CORES)}
+
+
+def python(environment: str) -> Path:
+    return ROOT / ".deps" / environment / "bin/python"
+
+
+class Contestant:
+    """One engine with one choice of settings, ready to run one case."""
+
+    def __init__(self, engine: str, settings: str, case: str, folder: Path, prefix: Path) -> None:
+        self.engine = engine
+        self.settings = settings
+        self.title = f"{ENGINES[engine].title} ({settings})"
+        self.times: list[float] = []
+        self.peak_mib = 0.0
+        self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115, closed by close()
+        interpreter = python(ENGINES[engine].environment)
+        self._process = subprocess.Popen(
+            [interpreter, "-m", "benchmarks.worker", engine, settings, case, folder, prefix],
+            env=ENVIRONMENT,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            text=True,
+        )
+        ready = self._receive()
+        self.version: str = ready["version"]
+        self.imports_mib: float = ready["imports_mib"]
+        self.output = np.array(ready["output"], np.float32)
+
+    def take_turn(self, seconds: float) -> float:
+        """Runs whole batches for at least that long, and returns the seconds that each took."""
+        print(seconds, file=self._process.stdin, flush=True)
+        turn = self._receive()
+        self.peak_mib = turn["peak_mib"]
+        return float(turn["seconds_per_batch"])
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._log.close()
+
+    def _receive(self) -> Any:
+        assert self._process.stdout
+        if line := self._process.stdout.readline():
+            return json.loads(line)
+        status = self._process.wait()
+        self._log.seek(0)
+        raise SystemExit(f"{self._log.read()}{self.title} ended with status {status}.")

@@ -1,0 +1,54 @@
+"""What is timed, and on which engines."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from harness.arrays import Array
+
+# Takes data and labels from the host's memory, does one batch, and returns the network's output.
+Run = Callable[[Array, Array], Array]
+
+CORES = len(os.sched_getaffinity(0))
+
+# A little decay keeps the momenta of dead units from becoming denormal, which some CPUs punish.
+SGD = {"learning_rate": 0.01, "momentum": 0.9, "wd": 1e-4}
+
+
+@dataclass(frozen=True)
+class Case:
+    title: str
+    network: str
+    shape: tuple[int, ...]
+    trains: bool = False
+
+
+CASES = {
+    "resnet50-1": Case("ResNet-50 inference, batch 1", "resnet50_v1", (1, 3, 224, 224)),
+    "resnet50-16": Case("ResNet-50 inference, batch 16", "resnet50_v1", (16, 3, 224, 224)),
+    "lenet-train": Case("LeNet training, batch 64", "lenet", (64, 1, 28, 28), trains=True),
+}
+
+
+@dataclass(frozen=True)
+class Engine:
+    """Where the best settings depend on the machine, each is timed as a contestant of its own."""
+
+    title: str
+    environment: str
+    inference: tuple[str, ...]
+    training: tuple[str, ...] = ()
+
+
+# Each has a module in engines/, with `version()` and `prepare(case, prefix, settings) -> Run`.
+ENGINES = {
+    "moxie": Engine("Moxie", "oracle", ("predict API",), ("Module",)),
+    "mxnet": Engine("MXNet", "oracle", ("Module", "Gluon, static"), ("Module", "Gluon, static")),
+    "onnxruntime": Engine("ONNX Runtime", "peers", ("all optimizations",)),
+    "pytorch": Engine(
+        "PyTorch",
+        "peers",
+        ("folded, channels last", "folded, oneDNN layout"),
+        ("contiguous", "channels last"),
+    ),
+}

@@ -1,0 +1,44 @@
+"""The results, as Markdown."""
+
+import platform
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.contestant import Contestant
+from benchmarks.plan import CORES, ENGINES, Case
+
+
+def heading(rounds: int) -> str:
+    models = re.findall(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return (
+        f"{models[0] if models else platform.machine()}, {CORES} cores, "
+        f"fp32. Medians of {rounds} interleaved rounds; the middle half of the rounds is in "
+        "brackets. Memory is the process's resident set."
+    )
+
+
+def table(case: Case, contestants: Sequence[Contestant]) -> str:
+    moxie = next((np.median(each.times) for each in contestants if each.engine == "moxie"), None)
+    lines = [
+        f"### {case.title}",
+        "",
+        "| Engine | Settings | ms per batch | Images/s | Moxie's speed | Peak MiB "
+        "| MiB after imports |",
+        "|---|---|--:|--:|--:|--:|--:|",
+    ]
+    for each in contestants:
+        low, median, high = np.percentile(each.times, [25, 50, 75])
+        cells = [
+            f"{ENGINES[each.engine].title} {each.version}",
+            each.settings,
+            f"{1e3 * median:.2f} ({1e3 * low:.2f} to {1e3 * high:.2f})",
+            f"{case.shape[0] / median:,.1f}",
+            f"{median / moxie:.2f}x" if moxie else "",
+            f"{each.peak_mib:,.0f}",
+            f"{each.imports_mib:,.0f}",
+        ]
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)

@@ -1,0 +1,54 @@
+"""One contestant's process. It prints a line of JSON when ready, and one for each turn.
+
+Usage: python -m benchmarks.worker ENGINE SETTINGS CASE FOLDER PREFIX
+Each line of input asks for a turn of that many seconds.
+"""
+
+import importlib
+import itertools
+import json
+import re
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.plan import CASES
+
+# Enough steps that wrong gradients, momentum or learning rate would show in the output.
+CHECKED_STEPS = 4
+
+
+def memory_mib(field: str) -> float:
+    (kib,) = re.findall(rf"^{field}:\s*(\d+)", Path("/proc/self/status").read_text(), re.MULTILINE)
+    return int(kib) / 1024
+
+
+def reply(**fields: object) -> None:
+    print(json.dumps(fields), flush=True)
+
+
+def main(engine_name: str, settings: str, case_name: str, folder: str, prefix: str) -> None:
+    case = CASES[case_name]
+    engine = importlib.import_module(f"benchmarks.engines.{engine_name}")
+    imports_mib = memory_mib("VmRSS")
+    data, labels = (np.load(Path(folder, f"{name}.npy")) for name in ("data", "labels"))
+    batches = itertools.cycle(zip(data, labels, strict=True))
+
+    run = engine.prepare(case, Path(prefix), settings)
+    for _ in range(CHECKED_STEPS if case.trains else 1):
+        output = run(*next(batches))
+    reply(version=engine.version(), imports_mib=imports_mib, output=output.tolist())
+
+    for line in sys.stdin:
+        calls, elapsed, start = 0, 0.0, time.perf_counter()
+        while elapsed < float(line):
+            run(*next(batches))
+            calls += 1
+            elapsed = time.perf_counter() - start
+        reply(seconds_per_batch=elapsed / calls, peak_mib=memory_mib("VmHWM"))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

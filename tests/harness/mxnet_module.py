@@ -1,0 +1,35 @@
+"""MXNet's own Module, behind the methods of `abi.Module`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import mxnet as mx
+
+from harness.arrays import Array, Shape
+
+
+class MXNetModule:
+    """A checkpoint of epoch 0. Given options for SGD, it is a classifier that can be trained."""
+
+    def __init__(self, prefix: Path, shape: Shape, sgd: Mapping[str, float] | None = None) -> None:
+        labels = [("softmax_label", (shape[0],))] if sgd else []
+        self.module = mx.mod.Module.load(str(prefix), 0, label_names=[name for name, _ in labels])
+        self.module.bind([("data", tuple(shape))], labels or None, for_training=bool(sgd))
+        if sgd:
+            self.module.init_optimizer(optimizer="sgd", optimizer_params=dict(sgd))
+
+    def step(self, data: Array, labels: Array) -> Array:
+        self.module.forward_backward(mx.io.DataBatch([mx.nd.array(data)], [mx.nd.array(labels)]))
+        self.module.update()
+        return self._output()
+
+    def predict(self, data: Array) -> Array:
+        self.module.forward(mx.io.DataBatch([mx.nd.array(data)]), is_train=False)
+        return self._output()
+
+    def save(self, prefix: Path) -> None:
+        self.module.save_checkpoint(str(prefix), 0)
+
+    def _output(self) -> Array:
+        output: Array = self.module.get_outputs()[0].asnumpy()
+        return output
