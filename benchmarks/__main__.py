@@ -29,7 +29,7 @@ def write_files(case: Case, engines: Sequence[str], folder: Path) -> Path:
     np.save(folder / "data.npy", data)
     np.save(folder / "labels.npy", labels)
     if case.trains:
-        source = networks.save_seeded(networks.lenet(), case.shape, folder / case.network)
+        source = networks.save_seeded(networks.lenet(), case.shape, folder / case.network, gain=0.7)
     else:
         source = networks.export_from_zoo(case.network)
 

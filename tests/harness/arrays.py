@@ -20,7 +20,7 @@ def random_batch(shape: Shape, seed: int) -> Array:
 def labelled_batches(shape: Shape, count: int, classes: int = 10) -> list[tuple[Array, Array]]:
     """Batches of data and labels that can be learned: each class is a pattern under noise."""
     rng = np.random.default_rng(0)
-    patterns = rng.standard_normal((classes, *shape[1:]))
+    patterns = random_batch((classes, *shape[1:]), seed=1)
     labels = rng.integers(classes, size=(count, shape[0]))
     data = 0.3 * patterns[labels] + 0.6 * rng.standard_normal((count, *shape))
     return list(zip(data.astype(np.float32), labels.astype(np.float32), strict=True))

@@ -78,10 +78,10 @@ def load_parameters(path: Path) -> dict[str, Array]:
     return {name: value.asnumpy() for name, value in mx.nd.load(str(path)).items()}
 
 
-def save_seeded(symbol: mx.sym.Symbol, data_shape: Shape, prefix: Path) -> Path:
+def save_seeded(symbol: mx.sym.Symbol, data_shape: Shape, prefix: Path, gain: float) -> Path:
     """Writes a checkpoint for epoch 0, and returns its prefix."""
     symbol.save(f"{prefix}-symbol.json")
-    save_parameters(Path(f"{prefix}-0000.params"), seeded_parameters(symbol, data_shape))
+    save_parameters(Path(f"{prefix}-0000.params"), seeded_parameters(symbol, data_shape, gain))
     return prefix
 
 

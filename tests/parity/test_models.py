@@ -1,0 +1,78 @@
+"""Whole models give MXNet's outputs through the predict API."""
+
+import mxnet as mx
+import numpy as np
+import pytest
+from oracle import MXNET_LIBRARY, predict
+
+from harness import MOXIE_LIBRARY, ROOT, networks
+from harness.arrays import assert_close, random_batch
+
+TOLERANCE = 1e-4
+MODELS = ROOT.parent / "shared/models"
+needs_models = pytest.mark.skipif(not MODELS.is_dir(), reason=f"{MODELS} is absent")
+
+
+def check_model(symbol, params, shape, mean=0.0, deviation=1.0):
+    batches = [mean + deviation * random_batch(shape, seed) for seed in (1, 2)]
+    expected = predict(MXNET_LIBRARY, symbol, params, batches)
+
+    # Outputs that have vanished, exploded or forgotten the input would agree by accident.
+    assert len(expected[0]) == len(mx.sym.load(str(symbol)).list_outputs())
+    for first, second in zip(*expected, strict=True):
+        largest = np.abs(first).max()
+        assert 1e-3 < largest < 1e3
+        assert np.abs(first - second).max() > 100 * TOLERANCE * largest
+
+    actual = predict(MOXIE_LIBRARY, symbol, params, batches)
+    for batch, outputs in enumerate(zip(actual, expected, strict=True)):
+        for index, pair in enumerate(zip(*outputs, strict=True)):
+            assert_close(f"output {index} of batch {batch}", *pair, TOLERANCE)
+
+
+@needs_models
+@pytest.mark.parametrize(
+    ("folder", "shape"),
+    [
+        ("mobileface-v1", (1, 1, 100, 100)),
+        ("mobileface-v1", (3, 1, 100, 100)),
+        ("mobileface-v3", (1, 3, 112, 112)),
+        ("mobileface-v3", (4, 3, 112, 112)),
+        ("lffd-plate-small", (1, 3, 480, 640)),
+        ("lffd-plate-small", (2, 3, 201, 255)),
+    ],
+    ids=str,
+)
+def test_published_model(folder, shape):
+    (symbol,) = (MODELS / folder).glob("*.json")
+    (params,) = (MODELS / folder).glob("*.params")
+    check_model(symbol, params, shape, mean=128.0, deviation=40.0)
+
+
+@needs_models
+@pytest.mark.parametrize(
+    ("folder", "shape"),
+    [
+        ("squeezenet-v11", (1, 3, 224, 224)),
+        ("squeezenet-v11", (2, 3, 227, 227)),
+        ("legacy", (1, 200)),
+        ("legacy", (5, 200)),
+    ],
+    ids=str,
+)
+def test_published_graph_with_seeded_weights(folder, shape, tmp_path):
+    (symbol,) = (MODELS / folder).glob("*.json")
+    params = tmp_path / "seeded.params"
+    networks.save_parameters(params, networks.seeded_parameters(mx.sym.load(str(symbol)), shape))
+    check_model(symbol, params, shape)
+
+
+@pytest.mark.parametrize(
+    ("name", "batch"),
+    [(name, 1) for name in networks.ZOO]
+    + [("resnet18_v2", 3), ("resnet50_v1", 16), ("mobilenetv2_1.0", 5), ("inceptionv3", 2)],
+)
+def test_gluon_zoo_model(name, batch):
+    prefix = networks.export_from_zoo(name)
+    side, _ = networks.ZOO[name]
+    check_model(f"{prefix}-symbol.json", f"{prefix}-0000.params", (batch, 3, side, side))
