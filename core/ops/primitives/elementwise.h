@@ -67,6 +67,9 @@ inline Value sigmoid(const Value& x) { return map(Function::kSigmoid, {x}); }
 inline Value softplus(const Value& x) { return map(Function::kSoftplus, {x}); }
 inline Value erf(const Value& x) { return map(Function::kErf, {x}); }
 inline Value square(const Value& x) { return x * x; }
+inline Value softsign(const Value& x) {
+  return fuse_one([&] { return x / (1 + abs(x)); });
+}
 inline Value power(const Term& a, const Term& b) { return map(Function::kPower, {a, b}); }
 
 // In a tie, the gradient goes to `a`.

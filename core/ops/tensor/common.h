@@ -1,0 +1,65 @@
+// What several families of operators have in common.
+#pragma once
+
+#include <array>
+
+#include "base/settings.h"
+#include "ops/registry.h"
+
+namespace moxie {
+
+// The name of an operator that is a row of a table, and then its aliases.
+using Names = std::array<const char*, 4>;
+
+inline void declare_names(Declaration& op, const Names& names) {
+  op.name(names[0], {names.begin() + 1, std::ranges::find(names, nullptr)});
+}
+
+// An operator whose inputs and outputs all have one shape.
+struct SameShapeOperation : Operation {
+  void infer_shapes(ShapeFacts& shapes) const override { shapes.unify(); }
+};
+
+// An operator that removes axes. Outside NumPy-shape mode there are no scalars, so it leaves (1,).
+// Like the attributes, the mode is read when the operator is configured.
+struct AxisDroppingOperation : Operation {
+  void configure(Signature& /*signature*/) override { has_scalars_ = numpy_shapes(); }
+  Shape or_vector(const Shape& shape) const {
+    return shape.rank() == 0 && !has_scalars_ ? Shape{1} : shape;
+  }
+
+ private:
+  bool has_scalars_ = false;
+};
+
+// `shape` without the axes, which may be negative.
+inline Shape without_axes(const Shape& shape, const Dims& axes) {
+  Shape rest;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (!axes.contains(axis) && !axes.contains(axis - shape.rank())) rest.push_back(shape[axis]);
+  }
+  MOXIE_REQUIRE(rest.rank() + axes.size() == shape.rank(),
+                "expected different axes of shape {}, found {}", shape, axes);
+  return rest;
+}
+
+// `shape`, with nothing known about one axis.
+inline Shape forget_extent(Shape shape, int axis) {
+  if (shape.has_rank()) shape[normalize_axis(axis, shape.rank())] = kUnknownExtent;
+  return shape;
+}
+
+inline void require_rank(const Shape& data, int least, int most = kMaxRank) {
+  if (data.rank() >= least && data.rank() <= most) return;
+  fail("expected data of rank {}, found shape {}",
+       least == most      ? fmt::to_string(least)
+       : most == kMaxRank ? fmt::format("{} or more", least)
+                          : fmt::format("{} to {}", least, most),
+       data);
+}
+
+inline void require_floating(const Value& data) {
+  MOXIE_REQUIRE(is_floating(data.dtype()), "expected floating-point data, found {}", data.dtype());
+}
+
+}  // namespace moxie
