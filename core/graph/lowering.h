@@ -1,0 +1,29 @@
+// From a graph of operators to primitives.
+#pragma once
+
+#include "graph/graph.h"
+#include "graph/trace.h"
+
+namespace moxie {
+
+struct Lowered {
+  struct StateUpdate {
+    const Node* variable;
+    Value value;
+    Phase phase;
+  };
+
+  Values outputs;
+  std::vector<StateUpdate> updates;  // at most one for each variable
+};
+
+// Runs every node's body. `types` has the type of each entry, and `values` the Value of each entry
+// that is a variable. The recorder must be the current tracer.
+Lowered lower(const Graph& graph, const std::vector<TensorType>& types, Values values,
+              Recorder& recorder);
+
+// For each entry, whether it is a variable that a layer uses as a weight or as state, directly or
+// after reshaping or rescaling it.
+std::vector<bool> find_weights(const Graph& graph);
+
+}  // namespace moxie

@@ -1,0 +1,24 @@
+// Rewrites of a Trace that keep what it computes. They know primitives, and no operators.
+#pragma once
+
+#include "graph/trace.h"
+
+namespace moxie {
+
+// All of the passes below, in order.
+void optimize(Trace& trace);
+
+// Drops steps that no write depends on, and reshapes that change nothing.
+void remove_dead_steps(Trace& trace);
+
+// Moves the per-channel scalings and shifts that follow a convolution or matrix product into its
+// weights and bias, which is what folds batch norms, and makes a residual addition its epilogue.
+void fold_into_linear(Trace& trace);
+
+// Merges each elementwise step into the one elementwise step or reduction that uses it.
+void fuse_elementwise(Trace& trace);
+
+// Makes a ReLU, leaky ReLU or clip the epilogue of the convolution or matrix product before it.
+void fuse_activations(Trace& trace);
+
+}  // namespace moxie
