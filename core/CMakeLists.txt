@@ -7,10 +7,11 @@ target_link_libraries(moxie_core
   PRIVATE bundled::dnnl bundled::hwy nlohmann_json::nlohmann_json ${OPENBLAS_ARCHIVE} ${ZLIB_ARCHIVE})
 
 # Kernels rely on the vectorizer, which needs to know that nobody reads errno or floating-point
-# traps. Results stay IEEE: NaN, infinity and the order of sums are kept.
+# traps. Results stay IEEE: NaN, infinity and the order of sums are kept. Users' integers wrap.
 set(kernels ${sources})
 list(FILTER kernels INCLUDE REGEX "/backend/cpu/simd/")
+set(kernel_options -fno-math-errno -fno-trapping-math -fwrapv)
 if(NOT MOXIE_SANITIZE)
-  set_source_files_properties(${kernels} PROPERTIES
-    COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math")
+  list(APPEND kernel_options -O3)
 endif()
+set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "${kernel_options}")

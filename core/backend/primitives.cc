@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <limits>
+
 namespace moxie::prim {
 namespace {
 
@@ -84,6 +86,13 @@ std::string Assemble::describe() const {
 std::string Iota::describe() const { return "iota"; }
 
 std::string Map::describe() const { return fmt::format("map {}", expression); }
+
+double identity_of(Reduction reduction) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  if (reduction == Reduction::kMaximum) return -kInfinity;
+  if (reduction == Reduction::kMinimum) return kInfinity;
+  return reduction == Reduction::kProduct ? 1 : 0;
+}
 
 std::string Reduce::describe() const {
   return fmt::format("{} over {} of {}", kReductionNames[static_cast<int>(reduction)], shape,

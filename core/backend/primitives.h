@@ -101,6 +101,9 @@ struct Map final : Primitive {
 
 enum class Reduction { kSum, kProduct, kMaximum, kMinimum };
 
+// What reducing no elements gives.
+double identity_of(Reduction reduction);
+
 // Evaluates an expression at every position of `shape`, and reduces each result over the axes where
 // the outputs have extent 1.
 struct Reduce final : Primitive {

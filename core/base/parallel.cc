@@ -21,8 +21,6 @@ namespace {
 // Long enough to bridge the gaps between a network's kernels; waking a thread costs about 50 us.
 constexpr std::chrono::microseconds kSpinTime{300};
 
-thread_local bool inside_task = false;
-
 // Polls for at most kSpinTime, and says whether `done` came true.
 template <class Predicate>
 bool spin_until(const Predicate& done) {
@@ -122,13 +120,11 @@ class Team {
   }
 
   void run_task(int index) {
-    inside_task = true;
     try {
       (*task_)(index);
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
     }
-    inside_task = false;
     if (--unfinished_ == 0) unfinished_.wake(1);
   }
 
@@ -163,7 +159,5 @@ void parallel_for(int64_t size, int tasks, FunctionRef<void(int64_t, int64_t, in
     if (begin < end) body(begin, end, task);
   });
 }
-
-bool in_parallel_region() { return inside_task; }
 
 }  // namespace moxie

@@ -20,7 +20,4 @@ int task_count(int64_t size, int64_t grain);
 void parallel_for(int64_t size, int tasks,
                   FunctionRef<void(int64_t begin, int64_t end, int task)> body);
 
-// True inside a task.
-bool in_parallel_region();
-
 }  // namespace moxie

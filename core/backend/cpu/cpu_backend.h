@@ -27,4 +27,16 @@ struct Implement {
 // two, keeping dense layouts, and returns it.
 DType compute_in_floating_point(KernelPlan& plan);
 
+template <template <class> class TypedKernel, class... Args>
+KernelPtr make_floating_kernel(DType dtype, const Args&... args) {
+  if (dtype == DType::kFloat32) return std::make_shared<TypedKernel<float>>(args...);
+  return std::make_shared<TypedKernel<double>>(args...);
+}
+
+// Asks for every operand in the layout that `choose` gives for its type.
+inline void lay_out_operands(KernelPlan& plan, Layout (*choose)(const TensorType&)) {
+  for (Layout& input : plan.inputs) input = choose(input);
+  for (Layout& output : plan.outputs) output = choose(output);
+}
+
 }  // namespace moxie::cpu

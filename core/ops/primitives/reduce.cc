@@ -1,20 +1,11 @@
 #include "ops/primitives/reduce.h"
 
-#include <limits>
-
 #include "base/error.h"
 #include "ops/primitives/elementwise.h"
 #include "ops/primitives/movement.h"
 
 namespace moxie {
 namespace {
-
-double identity_of(Reduction reduction) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  if (reduction == Reduction::kMaximum) return -kInfinity;
-  if (reduction == Reduction::kMinimum) return kInfinity;
-  return reduction == Reduction::kProduct ? 1 : 0;
-}
 
 // `g` times the derivative of the product along the axes, which stays right where `x` has zeros.
 Value product_gradient(const Value& x, const Dims& axes, const Value& g) {

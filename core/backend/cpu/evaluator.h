@@ -1,0 +1,70 @@
+// Evaluates an expression tile by tile. Intermediate results live in a few small buffers, the
+// "registers", which stay in the L1 cache, so a fused chain passes over memory once.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "backend/cpu/simd/loops.h"
+#include "backend/cpu/simd/movers.h"
+#include "backend/cpu/tiling.h"
+
+namespace moxie::cpu {
+
+inline constexpr int64_t kTileElements = 1024;
+
+// The order of axes in which to walk these operands, which have been broadcast to one shape: that
+// of the first one that is neither row-major nor repeated, so that channels-last carries through.
+Dims walking_order(std::span<const Layout> inputs, int rank);
+
+class Evaluator {
+ public:
+  // The tiling's first operands are the expression's inputs.
+  Evaluator(Expression expression, std::span<const Layout> inputs, const Tiling& tiling);
+
+  // For each task.
+  int64_t scratch_bytes() const { return register_count_ * register_bytes_; }
+  // How many tasks the work is worth.
+  int task_count(const Tiling& tiling) const;
+  const Expression& expression() const { return expression_; }
+
+  // One task's pass over some tiles.
+  class Pass {
+   public:
+    Pass(const Evaluator& evaluator, const std::byte* const* inputs, std::byte* scratch);
+    // If `last_result` is not null, the last instruction writes there.
+    void evaluate(const Tile& tile, std::byte* last_result = nullptr);
+    // Dense, and of the compute type.
+    const std::byte* result(int i) const { return values_[evaluator_.expression_.results[i]]; }
+
+   private:
+    struct Loaded {
+      const std::byte* source = nullptr;
+      int64_t rows = 0;
+      int64_t columns = 0;
+    };
+
+    const Evaluator& evaluator_;
+    const std::byte* const* inputs_;
+    std::byte* scratch_;
+    std::array<const std::byte*, Expression::kMaxInstructions> values_{};
+    std::array<Loaded, Expression::kMaxOperands> loaded_;
+  };
+
+ private:
+  struct Step {
+    int64_t register_offset = 0;
+    FunctionLoop loop = nullptr;  // for a function
+    Mover load = nullptr;         // for a constant, or an input that cannot be read where it is
+    TileStrides strides;
+  };
+
+  Expression expression_;
+  std::vector<Step> steps_;  // one for each instruction
+  int64_t element_size_;
+  int64_t largest_tile_;
+  int64_t register_bytes_;
+  int register_count_ = 0;
+};
+
+}  // namespace moxie::cpu

@@ -1,0 +1,54 @@
+// Picks the implementation of each matrix product and convolution.
+#include "backend/cpu/linear.h"
+
+#include "backend/cpu/cpu_backend.h"
+
+namespace moxie::cpu {
+namespace {
+
+using Pass = ConvolutionProblem::Pass;
+
+void plan_matmul(const prim::Matmul& matmul, KernelPlan& plan) {
+  const DType dtype = compute_in_floating_point(plan);
+  const int rank = plan.outputs[0].shape.rank();
+  Dims transposed = Dims::range(rank);
+  std::swap(transposed[rank - 1], transposed[rank - 2]);
+  for (int i = 0; i < std::ssize(plan.inputs); ++i) {
+    Layout& input = plan.inputs[i];
+    if (i >= 2 || input != Layout::dense(input, transposed)) input = Layout::row_major(input);
+  }
+  if (dtype == DType::kFloat32 && plan_dnnl_matmul(matmul, plan)) return;
+  plan_plain_matmul(matmul, plan);
+}
+
+void plan_problem(const ConvolutionProblem& problem, KernelPlan& plan) {
+  if (compute_in_floating_point(plan) == DType::kFloat32 && plan_dnnl_convolution(problem, plan))
+    return;
+  plan_plain_convolution(problem, plan);
+}
+
+void plan_forward(const prim::Convolution& p, KernelPlan& plan) {
+  plan_problem({Pass::kForward, p.window, p.groups, plan.inputs[0].shape, plan.inputs[1].shape,
+                plan.outputs[0].shape, p.epilogue},
+               plan);
+}
+
+void plan_data_gradient(const prim::ConvolutionDataGradient& p, KernelPlan& plan) {
+  plan_problem({Pass::kDataGradient, p.window, p.groups, plan.outputs[0].shape,
+                plan.inputs[1].shape, plan.inputs[0].shape},
+               plan);
+}
+
+void plan_weight_gradient(const prim::ConvolutionWeightGradient& p, KernelPlan& plan) {
+  plan_problem({Pass::kWeightGradient, p.window, p.groups, plan.inputs[0].shape,
+                plan.outputs[0].shape, plan.inputs[1].shape},
+               plan);
+}
+
+const Implement<prim::Matmul> matmul(plan_matmul);
+const Implement<prim::Convolution> forward(plan_forward);
+const Implement<prim::ConvolutionDataGradient> data_gradient(plan_data_gradient);
+const Implement<prim::ConvolutionWeightGradient> weight_gradient(plan_weight_gradient);
+
+}  // namespace
+}  // namespace moxie::cpu

@@ -1,0 +1,65 @@
+#include "backend/cpu/plain/blas.h"
+
+#include <cblas.h>
+
+#include <limits>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "base/shape.h"
+
+// OpenBLAS is built for OpenMP, and linked statically against this runtime of one thread. So it
+// starts no threads, and touches no runtime of the host's; `gemm` divides the work itself.
+extern "C" {
+int omp_get_max_threads() { return 1; }
+int omp_get_num_threads() { return 1; }
+int omp_get_thread_num() { return 0; }
+int omp_get_num_places() { return 0; }
+int omp_get_place_num_procs(int) { return 0; }
+int omp_in_parallel() { return 1; }
+void omp_init_lock(void*) {}
+void omp_set_lock(void*) {}
+void omp_unset_lock(void*) {}
+void GOMP_parallel(void (*body)(void*), void* data, unsigned, unsigned) { body(data); }
+}
+
+namespace moxie::cpu {
+namespace {
+
+constexpr int64_t kProductsPerTask = int64_t{1} << 18;
+
+blasint narrow(int64_t size) {
+  MOXIE_REQUIRE(size <= std::numeric_limits<blasint>::max(),
+                "expected matrices with fewer than 2^31 rows and columns, found {}", size);
+  return static_cast<blasint>(size);
+}
+
+template <class T>
+CBLAS_TRANSPOSE flag(const Matrix<T>& matrix) {
+  return matrix.is_transposed ? CblasTrans : CblasNoTrans;
+}
+
+}  // namespace
+
+template <class T>
+void gemm(int64_t rows, int64_t columns, int64_t depth, Matrix<T> a, Matrix<T> b, T* c,
+          bool accumulate) {
+  const int tasks = task_count(rows, ceil_div(kProductsPerTask, columns * depth));
+  parallel_for(rows, tasks, [&](int64_t first, int64_t last, int) {
+    const auto call = [&](auto* routine) {
+      routine(CblasRowMajor, flag(a), flag(b), narrow(last - first), narrow(columns), narrow(depth),
+              1, a.data + first * (a.is_transposed ? 1 : a.stride), narrow(a.stride), b.data,
+              narrow(b.stride), accumulate ? 1 : 0, c + first * columns, narrow(columns));
+    };
+    if constexpr (std::is_same_v<T, float>) {
+      call(cblas_sgemm);
+    } else {
+      call(cblas_dgemm);
+    }
+  });
+}
+
+template void gemm(int64_t, int64_t, int64_t, Matrix<float>, Matrix<float>, float*, bool);
+template void gemm(int64_t, int64_t, int64_t, Matrix<double>, Matrix<double>, double*, bool);
+
+}  // namespace moxie::cpu

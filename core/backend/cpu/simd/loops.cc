@@ -1,0 +1,185 @@
+#include "backend/cpu/simd/loops.h"
+
+#include <cmath>
+
+#include "backend/cpu/simd/movers.h"
+#include "backend/cpu/simd/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/simd/loops.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include <hwy/contrib/math/math-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace moxie::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using prim::Reduction;
+using std::erf, std::exp, std::expm1, std::log, std::log1p, std::pow, std::sqrt, std::tanh,
+    std::trunc;
+
+template <class T>
+T divide(T a, T b) {
+  if constexpr (std::is_integral_v<T>) {
+    if (b == 0) return 0;
+    if (b == -1) return -a;
+  }
+  return a / b;
+}
+
+template <class T>
+using Exact = T;
+template <class T>
+using Real = std::conditional_t<std::is_integral_v<T>, double, T>;
+
+#define MOXIE_FUNCTOR(name, arity, domain, formula)                \
+  struct name {                                                    \
+    static constexpr int kArity = arity;                           \
+    template <class Element>                                       \
+    using Domain = domain<Element>;                                \
+    template <class T>                                             \
+    static T of(T a, [[maybe_unused]] T b, [[maybe_unused]] T c) { \
+      return formula;                                              \
+    }                                                              \
+  };
+MOXIE_SCALAR_FUNCTIONS(MOXIE_FUNCTOR)
+#undef MOXIE_FUNCTOR
+
+// The compiler vectorizes these for the target that they are compiled for.
+template <class F, class T>
+void plain_loop(void* out, const void* a, const void* b, const void* c, int64_t count) {
+  using Domain = typename F::template Domain<T>;
+  const auto* x = static_cast<const T*>(a);
+  const auto* y = static_cast<const T*>(F::kArity > 1 ? b : a);
+  const auto* z = static_cast<const T*>(F::kArity > 2 ? c : a);
+  MOXIE_INDEPENDENT_ITERATIONS
+  for (int64_t i = 0; i < count; ++i) {
+    const Domain result =
+        F::of(static_cast<Domain>(x[i]), static_cast<Domain>(y[i]), static_cast<Domain>(z[i]));
+    if constexpr (std::is_same_v<Domain, T>) {
+      static_cast<T*>(out)[i] = result;
+    } else {
+      static_cast<T*>(out)[i] = truncate_to_integer(result);
+    }
+  }
+}
+
+using Floats = hn::ScalableTag<float>;
+using Vector = hn::Vec<Floats>;
+
+// Highway's functions are defined on finite ranges; these extend them to every float.
+HWY_INLINE Vector exponential(Vector x) {
+  const Floats d;
+  const Vector y = hn::Exp(d, hn::Clamp(x, hn::Set(d, -105), hn::Set(d, 100)));
+  return hn::IfThenElse(hn::IsNaN(x), x, y);
+}
+
+HWY_INLINE Vector logarithm(Vector x) {
+  const Floats d;
+  const Vector outside = hn::IfThenElse(hn::Eq(x, hn::Zero(d)), hn::Neg(hn::Inf(d)), hn::NaN(d));
+  const Vector y = hn::IfThenElse(hn::IsInf(x), x, hn::Log(d, x));
+  return hn::IfThenElse(hn::Gt(x, hn::Zero(d)), y, outside);
+}
+
+HWY_INLINE Vector hyperbolic_tangent(Vector x) {
+  return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(Floats(), x));
+}
+
+HWY_INLINE Vector logistic(Vector x) {
+  const Vector one = hn::Set(Floats(), 1);
+  return hn::Div(one, hn::Add(one, exponential(hn::Neg(x))));
+}
+
+template <Vector (*function)(Vector)>
+void vector_loop(void* out, const void* a, const void*, const void*, int64_t count) {
+  const Floats d;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+  const auto* x = static_cast<const float*>(a);
+  auto* y = static_cast<float*>(out);
+  int64_t i = 0;
+  for (; i + lanes <= count; i += lanes) hn::StoreU(function(hn::LoadU(d, x + i)), d, y + i);
+  if (i < count) hn::StoreN(function(hn::LoadN(d, x + i, count - i)), d, y + i, count - i);
+}
+
+template <class T>
+FunctionLoop plain_loop_of(Function function) {
+#define MOXIE_LOOP(name, ...) plain_loop<name, T>,
+  static constexpr FunctionLoop kLoops[] = {MOXIE_SCALAR_FUNCTIONS(MOXIE_LOOP)};
+#undef MOXIE_LOOP
+  return kLoops[static_cast<int>(function)];
+}
+
+FunctionLoop find_function_loop(Function function, DType type) {
+  if (type == DType::kFloat64) return plain_loop_of<double>(function);
+  if (type == DType::kInt64) return plain_loop_of<int64_t>(function);
+  if (function == Function::kExp) return vector_loop<exponential>;
+  if (function == Function::kLog) return vector_loop<logarithm>;
+  if (function == Function::kTanh) return vector_loop<hyperbolic_tangent>;
+  if (function == Function::kSigmoid) return vector_loop<logistic>;
+  return plain_loop_of<float>(function);
+}
+
+template <class F, class T>
+void fold(void* totals, int64_t row_step, bool reduces_columns, const void* values, int64_t rows,
+          int64_t columns) {
+  using Total = std::conditional_t<std::is_integral_v<T>, int64_t, double>;
+  // Separate partial results are what lets a row be reduced in vectors.
+  constexpr int kPartials = 16;
+  for (int64_t row = 0; row < rows; ++row) {
+    Total* __restrict total = static_cast<Total*>(totals) + row * row_step;
+    const T* __restrict x = static_cast<const T*>(values) + row * columns;
+    if (!reduces_columns) {
+      for (int64_t i = 0; i < columns; ++i) total[i] = F::template of<Total>(total[i], x[i], 0);
+      continue;
+    }
+    Total result = *total;
+    int64_t i = 0;
+    if (columns >= 2 * kPartials) {
+      Total partials[kPartials];
+      for (; i < kPartials; ++i) partials[i] = x[i];
+      for (; i + kPartials <= columns; i += kPartials) {
+        for (int k = 0; k < kPartials; ++k)
+          partials[k] = F::template of<Total>(partials[k], x[i + k], 0);
+      }
+      for (const Total partial : partials) result = F::template of<Total>(result, partial, 0);
+    }
+    for (; i < columns; ++i) result = F::template of<Total>(result, x[i], 0);
+    *total = result;
+  }
+}
+
+template <class T>
+ReductionLoop fold_of(Reduction reduction) {
+  if (reduction == Reduction::kSum) return fold<Add, T>;
+  if (reduction == Reduction::kProduct) return fold<Multiply, T>;
+  return reduction == Reduction::kMaximum ? fold<Maximum, T> : fold<Minimum, T>;
+}
+
+ReductionLoop find_reduction_loop(Reduction reduction, DType type) {
+  if (type == DType::kFloat32) return fold_of<float>(reduction);
+  return type == DType::kFloat64 ? fold_of<double>(reduction) : fold_of<int64_t>(reduction);
+}
+
+}  // namespace
+}  // namespace moxie::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace moxie::cpu {
+
+HWY_EXPORT(find_function_loop);
+HWY_EXPORT(find_reduction_loop);
+
+FunctionLoop function_loop(Function function, DType compute_type) {
+  return HWY_DYNAMIC_DISPATCH(find_function_loop)(function, compute_type);
+}
+
+ReductionLoop reduction_loop(prim::Reduction reduction, DType compute_type) {
+  return HWY_DYNAMIC_DISPATCH(find_reduction_loop)(reduction, compute_type);
+}
+
+}  // namespace moxie::cpu
+#endif
