@@ -1,0 +1,211 @@
+#include "executor/executor.h"
+
+#include <mutex>
+
+#include "base/settings.h"
+#include "base/text.h"
+#include "executor/network.h"
+#include "graph/inference.h"
+
+namespace moxie {
+
+class Executor::State {
+ public:
+  State(std::shared_ptr<Network> shared, Bindings arrays)
+      : network(std::move(shared)), bindings(std::move(arrays)) {
+    const Graph& graph = network->graph();
+    std::vector<Shape> shapes(graph.entry_count(), Shape::unknown());
+    std::vector<DType> dtypes(graph.entry_count(), DType::kUnknown);
+    const auto bind = [&](const std::vector<const Node*>& variables,
+                          const std::vector<Array>& given, std::string_view what) {
+      MOXIE_REQUIRE(given.size() == variables.size(), "expected {} {}, found {}", variables.size(),
+                    what, given.size());
+      for (size_t i = 0; i < given.size(); ++i) {
+        MOXIE_REQUIRE(!given[i].is_none(), "{}: expected an array, found one without a shape",
+                      variables[i]->describe());
+        shapes[graph.entry_id(*variables[i])] = given[i].shape();
+        dtypes[graph.entry_id(*variables[i])] = given[i].dtype();
+        common_slots_.push_back(given[i]);
+        variable_types_.push_back(given[i].type());
+      }
+    };
+    bind(graph.arguments(), bindings.arguments, "arguments");
+    bind(graph.auxiliary_states(), bindings.auxiliary_states, "auxiliary states");
+    types_ = infer_completely(graph, std::move(shapes), std::move(dtypes));
+    check_gradients();
+    for (const Entry& output : graph.symbol().outputs()) {
+      outputs.push_back(Array::zeros(types_[graph.entry_id(output)], network->device()));
+      common_slots_.push_back(outputs.back());
+    }
+  }
+
+  // Keeps the sibling's packed weights alive, even if it is freed before this one first runs.
+  void inherit_prepared(State& sibling) {
+    const std::lock_guard lock(sibling.mutex);
+    const auto& frame = sibling.forward_only_[false];
+    inherited_ = frame ? frame->prepared() : sibling.inherited_;
+  }
+
+  void forward(bool is_training) {
+    const bool keeps = is_training && !requests_.empty();
+    Frame& frame = keeps ? with_backward(true) : forward_only(is_training);
+    last_ = LastForward{is_training, frame.program().draw_random_key(), keeps};
+    frame.forward(last_->key, keeps);
+  }
+
+  void backward(std::span<const Array> head_gradients) {
+    MOXIE_REQUIRE(last_, "expected a forward pass before the backward pass");
+    MOXIE_REQUIRE(head_gradients.size() <= outputs.size(),
+                  "expected a head gradient for each of the {} outputs, found {}", outputs.size(),
+                  head_gradients.size());
+    if (requests_.empty()) return;
+    Frame& frame = with_backward(last_->is_training);
+    const int first_head = common_slots_.size() + requests_.size();
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (!frame.program().reads(first_head + i, Phase::kBackward)) continue;
+      MOXIE_REQUIRE(i < head_gradients.size() && !head_gradients[i].is_none(),
+                    "output {} is not a loss, so the backward pass needs its head gradient",
+                    name_of_output(i));
+      in_context([&] { return "head gradient of " + name_of_output(i); },
+                 [&] { frame.slot(first_head + i).copy_from(head_gradients[i]); });
+    }
+    // The backward pass reuses the activations' memory as it goes, so a second one, like one after
+    // an inference, computes them again.
+    if (!std::exchange(last_->has_activations, false)) frame.forward(last_->key, true);
+    frame.backward();
+  }
+
+  void step(const std::shared_ptr<const Update>& update) {
+    if (update != update_) {
+      const auto program = compile({.is_training = true, .update = update});
+      std::vector<Array> slots = common_slots_;
+      slots.insert(slots.end(), update->state.begin(), update->state.end());
+      for (size_t i = 0; i < outputs.size(); ++i) {
+        MOXIE_REQUIRE(!program->reads(slots.size(), Phase::kForward),
+                      "output {} is not a loss, so it cannot be trained; end it with a loss "
+                      "operator, or with BlockGrad",
+                      name_of_output(i));
+        slots.emplace_back();
+      }
+      step_ = std::make_shared<Frame>(program, std::move(slots));
+      update_ = update;
+    }
+    last_.reset();
+    step_->forward(step_->program().draw_random_key(), false);
+  }
+
+  Frame& forward_only(bool is_training) {
+    std::shared_ptr<Frame>& frame = forward_only_[is_training];
+    if (!frame) {
+      frame = std::make_shared<Frame>(compile({.is_training = is_training}), common_slots_);
+      if (!is_training) inherited_.clear();
+    }
+    return *frame;
+  }
+
+  const std::shared_ptr<Network> network;
+  const Bindings bindings;
+  std::vector<Array> outputs;
+  std::mutex mutex;
+
+ private:
+  struct LastForward {
+    bool is_training;
+    RandomKey key;
+    bool has_activations;
+  };
+
+  void check_gradients() {
+    const auto& [arguments, states, gradients, requests] = bindings;
+    if (gradients.empty() && requests.empty()) return;
+    MOXIE_REQUIRE(gradients.size() == arguments.size() && requests.size() == arguments.size(),
+                  "expected a gradient and a request for each of the {} arguments, found {} and {}",
+                  arguments.size(), gradients.size(), requests.size());
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      requests_.push_back(gradients[i].is_none() ? GradientRequest::kNone : requests[i]);
+      MOXIE_REQUIRE(
+          requests_[i] == GradientRequest::kNone || gradients[i].type() == arguments[i].type(),
+          "{}: expected a gradient array of {}, found {}",
+          network->graph().arguments()[i]->describe(), arguments[i].type(), gradients[i].type());
+    }
+    if (std::ranges::count(requests_, GradientRequest::kNone) == std::ssize(requests_))
+      requests_.clear();
+  }
+
+  std::string name_of_output(size_t i) const {
+    return quoted(output_name(network->graph().symbol().outputs()[i]));
+  }
+
+  std::shared_ptr<const Program> compile(Network::Request request) const {
+    request.variables = variable_types_;
+    request.threads = thread_count();
+    return network->program(request, types_);
+  }
+
+  Frame& with_backward(bool is_training) {
+    std::shared_ptr<Frame>& frame = with_backward_[is_training];
+    if (frame) return *frame;
+    const auto program = compile({.is_training = is_training, .gradients = requests_});
+    std::vector<Array> slots = common_slots_;
+    slots.insert(slots.end(), bindings.gradients.begin(), bindings.gradients.end());
+    for (const Array& output : outputs) {
+      const bool is_used = program->reads(slots.size(), Phase::kBackward);
+      slots.push_back(is_used ? Array(output.type(), network->device()) : Array());
+    }
+    frame = std::make_shared<Frame>(program, std::move(slots));
+    return *frame;
+  }
+
+  std::vector<TensorType> types_;  // of every entry
+  std::vector<TensorType> variable_types_;
+  std::vector<GradientRequest> requests_;  // empty if no gradient is wanted
+  std::vector<Array> common_slots_;        // the slots that every Program starts with
+
+  std::array<std::shared_ptr<Frame>, 2> forward_only_;  // by whether it is for training
+  std::array<std::shared_ptr<Frame>, 2> with_backward_;
+  std::shared_ptr<Frame> step_;
+  std::shared_ptr<const Update> update_;  // the one that step_ applies
+  std::vector<std::shared_ptr<Prepared>> inherited_;
+  std::optional<LastForward> last_;
+};
+
+Executor::Executor(const Symbol& symbol, const Device& device, Bindings bindings)
+    : state_(std::make_unique<State>(std::make_shared<Network>(symbol, device),
+                                     std::move(bindings))) {}
+
+Executor::Executor(const Executor& sibling, Bindings bindings)
+    : state_(std::make_unique<State>(sibling.state_->network, std::move(bindings))) {
+  state_->inherit_prepared(*sibling.state_);
+}
+
+Executor::~Executor() = default;
+
+const Graph& Executor::graph() const { return state_->network->graph(); }
+
+const Device& Executor::device() const { return state_->network->device(); }
+
+const Bindings& Executor::bindings() const { return state_->bindings; }
+
+const std::vector<Array>& Executor::outputs() const { return state_->outputs; }
+
+void Executor::forward(bool is_training) {
+  const std::lock_guard lock(state_->mutex);
+  state_->forward(is_training);
+}
+
+void Executor::backward(std::span<const Array> head_gradients) {
+  const std::lock_guard lock(state_->mutex);
+  state_->backward(head_gradients);
+}
+
+void Executor::step(const std::shared_ptr<const Update>& update) {
+  const std::lock_guard lock(state_->mutex);
+  state_->step(update);
+}
+
+std::string Executor::describe() {
+  const std::lock_guard lock(state_->mutex);
+  return state_->forward_only(false).program().describe();
+}
+
+}  // namespace moxie

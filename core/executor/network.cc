@@ -1,0 +1,139 @@
+#include "executor/network.h"
+
+#include <unordered_map>
+
+#include "graph/gradient.h"
+#include "graph/lowering.h"
+#include "ops/primitives/elementwise.h"
+
+namespace moxie {
+namespace {
+
+constexpr size_t kCachedPrograms = 32;
+
+// Records what a request asks of a graph.
+class Builder {
+ public:
+  Builder(const Graph& graph, const Network::Request& request)
+      : graph_(graph), request_(request), recorder_(request.is_training) {}
+
+  Trace build(const std::vector<TensorType>& types) && {
+    const Tracer::Scope scope(recorder_);
+    const bool differentiates = !request_.gradients.empty() || request_.update;
+    // Weights that are being trained change on every run, so nothing made from them is kept.
+    const std::vector<bool> is_weight = find_weights(graph_);
+    const bool keeps_weights = !differentiates && !request_.is_training;
+    Values values(graph_.entry_count());
+    std::unordered_map<const Node*, int> slot_of;
+    for (const auto* variables : {&graph_.arguments(), &graph_.auxiliary_states()}) {
+      for (const Node* variable : *variables) {
+        const size_t entry = graph_.entry_id(*variable);
+        slot_of[variable] = add_slot(types[entry], keeps_weights && is_weight[entry]);
+        values[entry] = slots_.back();
+      }
+    }
+
+    if (differentiates) recorder_.start_tape();
+    const Lowered lowered = lower(graph_, types, std::move(values), recorder_);
+    outputs_ = lowered.outputs;
+    for (const Value& output : outputs_) {
+      recorder_.write(add_slot(output.type()), output, Phase::kForward);
+    }
+    for (const auto& [variable, value, phase] : lowered.updates) {
+      if (phase == Phase::kBackward && !differentiates) continue;
+      recorder_.write(slot_of[variable], value, request_.update ? Phase::kForward : phase);
+    }
+    if (request_.update) {
+      add_update(*request_.update);
+    } else if (differentiates) {
+      add_backward();
+    }
+    return std::move(recorder_).finish();
+  }
+
+ private:
+  int add_slot(const TensorType& type, bool is_stable = false) {
+    slots_.push_back(recorder_.add_slot(type, is_stable));
+    return static_cast<int>(slots_.size()) - 1;
+  }
+
+  // Adds the slots of the head gradients.
+  Values gradients_of(const Values& targets) {
+    Values head_gradients;
+    for (const Value& output : outputs_) head_gradients.push_back(slots_[add_slot(output.type())]);
+    const std::vector<Derivation> tape = recorder_.take_tape();
+    return backpropagate(tape, outputs_, head_gradients, targets, [this](const Derivation& next) {
+      recorder_.set_label(recorder_.label_of(next.outputs[0]) + " (backward)");
+    });
+  }
+
+  void add_backward() {
+    const auto first_gradient = static_cast<int>(slots_.size());
+    std::vector<int> wanted;
+    Values targets;
+    for (int i = 0; i < std::ssize(request_.gradients); ++i) {
+      add_slot(request_.variables[i]);
+      if (request_.gradients[i] == GradientRequest::kNone) continue;
+      wanted.push_back(i);
+      targets.push_back(slots_[i]);
+    }
+    const Values gradients = gradients_of(targets);
+    for (size_t k = 0; k < wanted.size(); ++k) {
+      const int slot = first_gradient + wanted[k];
+      const bool adds = request_.gradients[wanted[k]] == GradientRequest::kAdd;
+      recorder_.write(slot, adds ? slots_[slot] + gradients[k] : gradients[k], Phase::kBackward);
+    }
+  }
+
+  void add_update(const Update& update) {
+    const auto first_state = static_cast<int>(slots_.size());
+    Values state;
+    for (const Array& array : update.state) state.push_back(slots_[add_slot(array.type())]);
+    Values weights;
+    for (const size_t argument : update.trained) weights.push_back(slots_.at(argument));
+    const Values gradients = gradients_of(weights);
+    recorder_.set_label("update");
+    update.rule(weights, gradients, state);
+    const auto write = [this](int slot, const Value& value) {
+      MOXIE_REQUIRE(value.type() == slots_[slot].type(), "expected an update of {}, found {}",
+                    slots_[slot].type(), value.type());
+      recorder_.write(slot, value, Phase::kForward);
+    };
+    for (size_t i = 0; i < weights.size(); ++i) write(update.trained[i], weights[i]);
+    for (size_t i = 0; i < state.size(); ++i) write(first_state + i, state[i]);
+  }
+
+  const Graph& graph_;
+  const Network::Request& request_;
+  Recorder recorder_;
+  Values slots_;
+  Values outputs_;
+};
+
+}  // namespace
+
+Network::Network(const Symbol& symbol, const Device& device)
+    : graph_(symbol.clone()), device_(device) {
+  require_available(device);
+  graph_.require_composed();
+}
+
+std::shared_ptr<const Program> Network::program(const Request& request,
+                                                const std::vector<TensorType>& types) {
+  const std::lock_guard lock(mutex_);
+  const auto known = std::ranges::find(recent_, request, &decltype(recent_)::value_type::first);
+  if (known != recent_.end()) {
+    recent_.splice(recent_.begin(), recent_, known);
+  } else {
+    // A Program for an earlier update would keep that optimizer's state alive.
+    std::erase_if(recent_, [&](const auto& entry) {
+      return request.update && entry.first.update && entry.first.update != request.update;
+    });
+    recent_.emplace_front(
+        request, std::make_shared<const Program>(Builder(graph_, request).build(types), device_));
+    if (recent_.size() > kCachedPrograms) recent_.pop_back();
+  }
+  return recent_.front().second;
+}
+
+}  // namespace moxie

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <mutex>
+
+#include "executor/executor.h"
+#include "executor/program.h"
+
+namespace moxie {
+
+// A graph, and a bounded cache of the Programs that have been compiled from it.
+//
+// The slots of those Programs are, in order: arguments, auxiliary states and outputs; then, if it
+// differentiates, a gradient for each argument or the update's state, and the head gradients.
+class Network {
+ public:
+  struct Request {
+    std::vector<TensorType> variables;  // arguments, then auxiliary states
+    bool is_training = false;
+    // For each argument; empty for a Program without a backward phase.
+    std::vector<GradientRequest> gradients;
+    std::shared_ptr<const Update> update;
+    int threads = 0;  // kernels divide their work when they are created
+
+    bool operator==(const Request&) const = default;
+  };
+
+  Network(const Symbol& symbol, const Device& device);
+
+  const Graph& graph() const { return graph_; }
+  const Device& device() const { return device_; }
+
+  // `types` has the type of every entry, and must follow from the request's variables.
+  std::shared_ptr<const Program> program(const Request& request,
+                                         const std::vector<TensorType>& types);
+
+ private:
+  Graph graph_;
+  Device device_;
+  std::mutex mutex_;
+  std::list<std::pair<Request, std::shared_ptr<const Program>>> recent_;  // most recent first
+};
+
+}  // namespace moxie

@@ -1,0 +1,124 @@
+#include "executor/program.h"
+
+#include <set>
+
+#include "base/error.h"
+#include "base/random.h"
+#include "graph/passes/passes.h"
+
+namespace moxie {
+
+Program::Program(Trace trace, const Device& device)
+    : device_(device), random_streams_(trace.random_streams) {
+  optimize(trace);
+  Schedule schedule = make_schedule(trace, backend_for(device));
+  recipes_ = extract_prologue(schedule);
+
+  for (const Phase phase : {Phase::kForward, Phase::kBackward}) {
+    std::set<int> read;
+    std::set<int> written;
+    const auto note = [&](const std::vector<Schedule::Operand>& operands, bool are_inputs) {
+      for (const auto& operand : operands) {
+        const Schedule::Buffer& buffer = schedule.buffers[operand.buffer];
+        if (buffer.home == Schedule::Home::kPrepared) {
+          read.insert(recipes_[buffer.index].slots.begin(), recipes_[buffer.index].slots.end());
+        } else if (buffer.home == Schedule::Home::kSlot) {
+          // Reading back a result of the same phase does not inherit an old failure.
+          if (!are_inputs || !written.contains(buffer.index)) {
+            (are_inputs ? read : written).insert(buffer.index);
+          }
+        }
+      }
+    };
+    for (const Schedule::Call& call : schedule.calls) {
+      if (call.phase != phase) continue;
+      note(call.inputs, true);
+      note(call.outputs, false);
+    }
+    // The prologue runs with the forward phase, whichever phase reads its results.
+    if (phase == Phase::kForward) {
+      for (const Recipe& recipe : recipes_) read.insert(recipe.slots.begin(), recipe.slots.end());
+    }
+    uses_[static_cast<int>(phase)] = {{read.begin(), read.end()}, {written.begin(), written.end()}};
+  }
+  routine_.emplace(std::move(schedule), trace.slots.size());
+}
+
+bool Program::reads(int slot, Phase phase) const {
+  return std::ranges::binary_search(uses_[static_cast<int>(phase)].read, slot);
+}
+
+RandomKey Program::draw_random_key() const {
+  return random_streams_ > 0 ? reserve_random_streams(device_, random_streams_) : RandomKey{};
+}
+
+std::string Program::describe() const {
+  int64_t prepared_bytes = 0;
+  for (const Recipe& recipe : recipes_) prepared_bytes += recipe.bytes;
+  return fmt::format("{}{} bytes of activations and scratch space, {} bytes of prepared weights\n",
+                     routine_->describe(), routine_->frame_bytes(), prepared_bytes);
+}
+
+Frame::Frame(std::shared_ptr<const Program> program, std::vector<Array> slots)
+    : program_(std::move(program)),
+      slots_(std::move(slots)),
+      unshared_(program_->recipes_.size()),
+      bases_(Routine::kFirstSlotBase + slots_.size() + program_->recipes_.size()),
+      operands_(program_->routine_->max_operands()) {
+  for (const Recipe& recipe : program_->recipes_)
+    prepared_.push_back(Prepared::shared(recipe, slots_));
+  for (size_t phase = 0; phase < variables_.size(); ++phase) {
+    auto& [reads, writes] = variables_[phase];
+    for (const int slot : program_->uses_[phase].read)
+      reads.push_back(slots_[slot].storage().get());
+    for (const int slot : program_->uses_[phase].written)
+      writes.push_back(slots_[slot].storage().get());
+    writes.push_back(this);
+  }
+  // So that a backward pass is skipped if its forward pass failed.
+  variables_[static_cast<int>(Phase::kBackward)].reads.push_back(this);
+  bases_[Routine::kRandomKeyBase] = reinterpret_cast<std::byte*>(&key_);
+}
+
+template <class Work>
+void Frame::submit(Phase phase, const Work& work) {
+  const auto& [reads, writes] = variables_[static_cast<int>(phase)];
+  engine::run({reads, writes}, [owner = shared_from_this(), work] { work(); });
+}
+
+void Frame::forward(RandomKey key, bool keep_activations) {
+  submit(Phase::kForward, [this, key, keep_activations] {
+    key_ = key;
+    if (!memory_.data()) memory_ = Buffer(program_->device_, program_->routine_->frame_bytes());
+    bases_[Routine::kFrameBase] = memory_.data();
+    for (size_t i = 0; i < prepared_.size(); ++i) {
+      const Recipe& recipe = program_->recipes_[i];
+      const auto has_escaped = [this](int slot) { return slots_[slot].storage()->has_escaped(); };
+      if (!unshared_[i] && std::ranges::any_of(recipe.slots, has_escaped)) {
+        unshared_[i] = std::make_unique<Prepared>();
+      }
+      Prepared& prepared = unshared_[i] ? *unshared_[i] : *prepared_[i];
+      bases_[Routine::kFirstSlotBase + slots_.size() + i] = prepared.refresh(recipe, slots_);
+    }
+    execute(Phase::kForward);
+    if (!keep_activations) memory_ = {};
+  });
+}
+
+void Frame::backward() {
+  submit(Phase::kBackward, [this] {
+    MOXIE_REQUIRE(memory_.data(), "the backward pass cannot run, because its forward pass failed");
+    execute(Phase::kBackward);
+    memory_ = {};
+  });
+}
+
+void Frame::execute(Phase phase) {
+  const Program::SlotUse& use = program_->uses_[static_cast<int>(phase)];
+  for (const auto* list : {&use.read, &use.written}) {
+    for (const int slot : *list) bases_[Routine::kFirstSlotBase + slot] = slots_[slot].data();
+  }
+  program_->routine_->run(phase, bases_, operands_);
+}
+
+}  // namespace moxie
