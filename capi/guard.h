@@ -59,6 +59,11 @@ std::span<T> list_of(T* items, Count count, std::string_view name) {
   return {&required(items, name), static_cast<size_t>(count)};
 }
 
+template <class Count>
+std::span<const std::byte> bytes_of(const void* bytes, Count count, std::string_view name) {
+  return list_of(static_cast<const std::byte*>(bytes), count, name);
+}
+
 std::vector<std::string> strings_of(const char* const* strings, int64_t count,
                                     std::string_view name);
 

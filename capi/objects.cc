@@ -47,6 +47,11 @@ std::vector<NDArrayHandle> new_array_handles(std::span<const Array> arrays) {
 
 SymbolLock::SymbolLock() : lock_(immortal<SymbolMutex>()) {}
 
+void with_symbol(SymbolHandle handle, FunctionRef<void(Symbol&)> use) {
+  const SymbolLock lock;
+  use(object_of<SymbolObject>(handle)->symbol);
+}
+
 Symbol snapshot_of(SymbolHandle handle) {
   const SymbolLock lock;
   return object_of<SymbolObject>(handle)->symbol.clone();

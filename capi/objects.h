@@ -52,6 +52,8 @@ class SymbolLock {
   std::lock_guard<std::mutex> lock_;
 };
 
+// Holds the lock for the call.
+void with_symbol(SymbolHandle handle, FunctionRef<void(Symbol&)> use);
 // A copy that shares no node, and so needs no lock.
 Symbol snapshot_of(SymbolHandle handle);
 void return_symbol(SymbolHandle* out, Symbol symbol);

@@ -106,7 +106,8 @@ MXNET_DLL int MXExecutorReshapeEx(int partial_shaping, int allow_up_sizing, int 
 
 MXNET_DLL int MXExecutorFree(ExecutorHandle handle);
 
-// These queue work. Loss heads need no head gradients.
+// These queue work. Loss heads need no head gradients. A backward pass differentiates the last
+// forward pass as it ran, whatever `is_train` says.
 MXNET_DLL int MXExecutorForward(ExecutorHandle handle, int is_train);
 MXNET_DLL int MXExecutorBackward(ExecutorHandle handle, uint32_t len, NDArrayHandle* head_grads);
 MXNET_DLL int MXExecutorBackwardEx(ExecutorHandle handle, uint32_t len, NDArrayHandle* head_grads,

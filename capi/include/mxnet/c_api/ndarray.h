@@ -59,8 +59,8 @@ MXNET_DLL int MXNDArraySlice64(NDArrayHandle handle, int64_t slice_begin, int64_
 MXNET_DLL int MXNDArrayAt(NDArrayHandle handle, uint32_t idx, NDArrayHandle* out);
 MXNET_DLL int MXNDArrayAt64(NDArrayHandle handle, int64_t idx, NDArrayHandle* out);
 
-// In `dims`, 0 keeps an extent and -1 takes what is left. The second form also knows the other
-// codes of the Reshape operator. A view may have fewer elements than the array.
+// In `dims`, 0 keeps an extent, -1 takes what is left, and the Reshape operator's other codes
+// work too. Without codes, a view may have fewer elements than the array.
 MXNET_DLL int MXNDArrayReshape(NDArrayHandle handle, int ndim, int* dims, NDArrayHandle* out);
 MXNET_DLL int MXNDArrayReshape64(NDArrayHandle handle, int ndim, dim_t* dims, bool reverse,
                                  NDArrayHandle* out);

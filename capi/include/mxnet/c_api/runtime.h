@@ -33,7 +33,7 @@ MXNET_DLL int MXRandomSeed(int seed);
 MXNET_DLL int MXRandomSeedContext(int seed, int dev_type, int dev_id);
 
 // Outside NumPy-shape mode, an extent of 0 and a rank of 0 mean "unknown". The modes are 0 off,
-// 1 on for this thread and 2 on for all. MXIsNumpyShape writes only the first byte of `curr`.
+// 1 on for this thread and 2 on for all.
 MXNET_DLL int MXIsNumpyShape(int* curr);
 MXNET_DLL int MXSetIsNumpyShape(int is_np_shape, int* prev);
 

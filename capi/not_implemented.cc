@@ -1,0 +1,78 @@
+// Functions of features that Moxie does not have. They exist so that programs link and get an
+// error.
+
+#include "guard.h"
+#include "mxnet/c_api.h"
+#include "mxnet/c_predict_api.h"
+
+using moxie::capi::not_implemented;
+
+int MXNDArrayCreateSparseEx(int, const uint32_t*, uint32_t, int, int, int, int, uint32_t, int*,
+                            uint32_t*, const uint32_t*, NDArrayHandle*) {
+  return not_implemented("sparse arrays");
+}
+
+int MXNDArrayCreateSparseEx64(int, const int64_t*, int, int, int, int, int, uint32_t, int*, int*,
+                              const int64_t*, NDArrayHandle*) {
+  return not_implemented("sparse arrays");
+}
+
+int MXNDArrayGetAuxType(NDArrayHandle, uint32_t, int*) { return not_implemented("sparse arrays"); }
+
+int MXNDArrayGetAuxType64(NDArrayHandle, int64_t, int*) { return not_implemented("sparse arrays"); }
+
+int MXNDArrayGetAuxNDArray(NDArrayHandle, uint32_t, NDArrayHandle*) {
+  return not_implemented("sparse arrays");
+}
+
+int MXNDArrayGetAuxNDArray64(NDArrayHandle, int64_t, NDArrayHandle*) {
+  return not_implemented("sparse arrays");
+}
+
+int MXNDArrayGetSharedMemHandle(NDArrayHandle, int*, int*) {
+  return not_implemented("arrays in shared memory");
+}
+
+int MXNDArrayCreateFromSharedMem(int, int, const uint32_t*, uint32_t, int, NDArrayHandle*) {
+  return not_implemented("arrays in shared memory");
+}
+
+int MXNDArrayCreateFromSharedMemEx(int, int, const int*, int, int, NDArrayHandle*) {
+  return not_implemented("arrays in shared memory");
+}
+
+int MXExecutorSetMonitorCallback(ExecutorHandle, ExecutorMonitorCallback, void*) {
+  return not_implemented("monitors");
+}
+
+int MXExecutorSetMonitorCallbackEX(ExecutorHandle, ExecutorMonitorCallback, void*, bool) {
+  return not_implemented("monitors");
+}
+
+int MXPredSetMonitorCallback(PredictorHandle, PredMonitorCallback, void*, bool) {
+  return not_implemented("monitors");
+}
+
+int MXSymbolGrad(SymbolHandle, uint32_t, const char**, SymbolHandle*) {
+  return not_implemented("gradients as symbols");
+}
+
+int MXSymbolCutSubgraph(SymbolHandle, SymbolHandle**, int*) { return not_implemented("subgraphs"); }
+
+int MXGenBackendSubgraph(SymbolHandle, const char*, SymbolHandle*) {
+  return not_implemented("subgraph back ends");
+}
+
+int MXOptimizeForBackend(SymbolHandle, const char*, int, SymbolHandle*, mx_uint, NDArrayHandle*,
+                         mx_uint, NDArrayHandle*, mx_uint, const char**, const char**, uint32_t,
+                         const char**, const int64_t*, const uint32_t*, uint32_t, const char**,
+                         const int*, uint32_t, const char**, const int*, bool, int*,
+                         NDArrayHandle**, char***, int*, NDArrayHandle**, char***) {
+  return not_implemented("subgraph back ends");
+}
+
+int MXLoadLib(const char*, unsigned) { return not_implemented("extension libraries"); }
+
+int MXLoadTVMOp(const char*) { return not_implemented("TVM operators"); }
+
+int MXLoadTVMConfig(ConfigSpaces) { return not_implemented("TVM operators"); }
