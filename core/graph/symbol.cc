@@ -129,7 +129,9 @@ std::string Node::describe() const {
   return fmt::format("{} {}", op ? op->name() : "variable", quoted(name));
 }
 
-void Node::configure() { operation = op->configure(attributes); }
+void Node::configure() {
+  operation = op->has_attributes() ? op->configure(attributes) : reconfigure(*this);
+}
 
 void Node::annotate_inputs() {
   for (size_t i = 0; i < inputs.size(); ++i) {

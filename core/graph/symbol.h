@@ -83,7 +83,8 @@ struct Node {
   // "Convolution 'conv1'" or "variable 'data'", for messages.
   std::string describe() const;
 
-  // Parses the attributes. An unknown one is an error that suggests the nearest name.
+  // Parses the attributes. An unknown one is an error that suggests the nearest name, except
+  // that, as in MXNet, an operator which declares none lets users attach any.
   void configure();
   // Gives variable inputs the __init__ that the operator declares for them, unless they have one.
   void annotate_inputs();

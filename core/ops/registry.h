@@ -28,6 +28,7 @@ class Operator {
   const std::string& doc() const { return declaration_.doc_; }
   // Inputs, then attributes.
   std::vector<Argument> arguments() const;
+  bool has_attributes() const { return !declaration_.attributes().empty(); }
   bool has_attribute(std::string_view name) const { return declaration_.has(name); }
   // Whether the attribute `num_args` says how many inputs there are.
   bool is_variadic() const { return declaration_.is_variadic_; }
