@@ -1,0 +1,248 @@
+#include "formats/params.h"
+
+#include <bit>
+#include <cstring>
+
+#include "base/file.h"
+#include "base/settings.h"
+#include "formats/file_kind.h"
+
+namespace moxie {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "values are copied as they lie in files");
+
+constexpr uint64_t kListMagic = 0x112;
+// A record that starts with none of these is older still, and starts with its rank.
+constexpr uint32_t kVersion1 = 0xF993FAC8;
+constexpr uint32_t kVersion2 = 0xF993FAC9;  // adds the storage type
+constexpr uint32_t kVersion3 = 0xF993FACA;  // has NumPy's shapes
+constexpr uint64_t kMaxArrays = 1 << 20;
+
+// Hands out the fields of an input of known size, so that no count is believed before the bytes
+// that it promises are known to be there.
+class Reader {
+ public:
+  using Fill = FunctionRef<void(void* destination, size_t bytes)>;
+  Reader(uint64_t size, Fill fill) : size_(size), fill_(fill) {}
+
+  // Where the latest field starts.
+  uint64_t field_offset() const { return field_offset_; }
+
+  void expect(uint64_t bytes, std::string_view what) {
+    field_offset_ = offset_;
+    MOXIE_REQUIRE(bytes <= size_ - offset_,
+                  "the data is truncated or damaged: expected {} bytes for {}, found only {}",
+                  bytes, what, size_ - offset_);
+  }
+
+  void read(void* destination, uint64_t bytes, std::string_view what) {
+    expect(bytes, what);
+    if (bytes > 0) fill_(destination, bytes);
+    offset_ += bytes;
+  }
+
+  template <class T>
+  T read(std::string_view what) {
+    T value{};
+    read(&value, sizeof value, what);
+    return value;
+  }
+
+ private:
+  uint64_t size_;
+  Fill fill_;
+  uint64_t offset_ = 0;
+  uint64_t field_offset_ = 0;
+};
+
+// Unknown for an array that is none.
+Shape read_shape(Reader& in, uint32_t version) {
+  const bool has_version = version >= kVersion1 && version <= kVersion3;
+  MOXIE_REQUIRE(has_version || version <= kMaxRank,
+                "the data is damaged: expected the start of an array, found {:#010x}", version);
+  const int64_t rank = has_version ? in.read<int32_t>("the rank") : int64_t{version};
+  MOXIE_REQUIRE(rank >= -1 && rank <= kMaxRank, "expected a rank of at most {}, found {}", kMaxRank,
+                rank);
+  if (rank == -1 || (rank == 0 && version != kVersion3)) return Shape::unknown();
+  Shape shape;
+  for (int64_t axis = 0; axis < rank; ++axis) {
+    const int64_t extent =
+        has_version ? in.read<int64_t>("an extent") : in.read<uint32_t>("an extent");
+    MOXIE_REQUIRE(extent >= (version == kVersion3 ? kUnknownExtent : 0),
+                  "the data is damaged: expected an extent, found {}", extent);
+    shape.push_back(extent);
+  }
+  return shape;
+}
+
+void require_dense(int32_t code) {
+  const auto type = static_cast<StorageType>(code);
+  MOXIE_REQUIRE(type != StorageType::kRowSparse && type != StorageType::kCsr,
+                ErrorKind::kNotImplemented, "sparse arrays are not implemented, and this one is {}",
+                type == StorageType::kCsr ? "csr" : "row_sparse");
+  MOXIE_REQUIRE(type == StorageType::kDense || type == StorageType::kUndefined,
+                "the data is damaged: expected a storage type, found {}", code);
+}
+
+// The two conventions for shapes give the same bytes different meanings.
+void require_shape_mode(uint32_t version) {
+  if (version == kVersion3) {
+    MOXIE_REQUIRE(numpy_shapes(), "it was saved in NumPy-shape mode; turn that on to load it");
+  } else {
+    MOXIE_REQUIRE(numpy_shape_mode() != NumpyShapeMode::kThisThread,
+                  "it was saved outside NumPy-shape mode; turn that off to load it");
+  }
+}
+
+Array read_array(Reader& in) {
+  const auto version = in.read<uint32_t>("the start of an array");
+  require_shape_mode(version);
+  if (version == kVersion2 || version == kVersion3) {
+    require_dense(in.read<int32_t>("the storage type"));
+  }
+  const Shape shape = read_shape(in, version);
+  if (!shape.is_complete()) return {};
+  in.read<uint64_t>("the device");
+  const TensorType type{shape, dtype_from_code(in.read<int32_t>("the dtype"))};
+  in.expect(type.bytes(), fmt::format("the values of {}", type));
+  Array array(type);
+  array.write([&](std::span<std::byte> bytes) {
+    in.read(bytes.data(), bytes.size(), "the values");
+    if (type.dtype != DType::kBool) return;
+    // Kernels count on a bool being 0 or 1.
+    for (std::byte& value : bytes) value = std::byte{value != std::byte{0}};
+  });
+  return array;
+}
+
+NamedArrays read_list(Reader& in) {
+  const auto magic = in.read<uint64_t>("the magic number");
+  MOXIE_REQUIRE(magic == kListMagic,
+                "expected a .params file, whose magic number is {:#x}, found {:#x}", kListMagic,
+                magic);
+  in.read<uint64_t>("the header");
+  const auto count = in.read<uint64_t>("the number of arrays");
+  MOXIE_REQUIRE(count <= kMaxArrays, "the data is damaged: expected at most {} arrays, found {}",
+                kMaxArrays, count);
+  NamedArrays contents;
+  for (uint64_t i = 0; i < count; ++i) {
+    contents.arrays.push_back(
+        in_context([&] { return fmt::format("array {} of {}", i + 1, count); },
+                   [&] { return read_array(in); }));
+  }
+  const auto names = in.read<uint64_t>("the number of names");
+  MOXIE_REQUIRE(names == 0 || names == count,
+                "the data is damaged: expected {} names or none, found {}", count, names);
+  for (uint64_t i = 0; i < names; ++i) {
+    const auto length = in.read<uint64_t>("the length of a name");
+    in.expect(length, "a name");
+    in.read(contents.names.emplace_back(length, '\0').data(), length, "a name");
+  }
+  return contents;
+}
+
+template <class Result>
+Result read_with_offset(Result (*read)(Reader&), uint64_t size, Reader::Fill fill) {
+  Reader in(size, fill);
+  return in_context([&] { return fmt::format("at byte offset {}", in.field_offset()); },
+                    [&] { return read(in); });
+}
+
+template <class Result>
+Result read_from_memory(Result (*read)(Reader&), std::span<const std::byte> bytes) {
+  return read_with_offset(read, bytes.size(), [&](void* destination, size_t count) {
+    std::memcpy(destination, bytes.data(), count);
+    bytes = bytes.subspan(count);
+  });
+}
+
+void require_params(std::string_view start) {
+  refuse_other_kinds(start, FileKind::kParams, "a .params file");
+}
+
+using Sink = FunctionRef<void(std::span<const std::byte>)>;
+
+template <class T>
+void put(Sink sink, T value) {
+  sink(std::as_bytes(std::span(&value, 1)));
+}
+
+void write_array(Sink sink, const Array& array) {
+  const bool is_version3 = numpy_shapes();
+  put<uint32_t>(sink, is_version3 ? kVersion3 : kVersion2);
+  put(sink, StorageType::kDense);
+  if (array.is_none()) {
+    put<int32_t>(sink, is_version3 ? -1 : 0);
+    return;
+  }
+  MOXIE_REQUIRE(is_version3 || array.shape().rank() > 0,
+                "an array of rank 0 can be saved only in NumPy-shape mode");
+  put<int32_t>(sink, array.shape().rank());
+  for (const int64_t extent : array.shape()) put(sink, extent);
+  put(sink, array.device().kind);
+  put<int32_t>(sink, array.device().id);
+  put(sink, array.dtype());
+  array.read(sink);
+}
+
+void write_list(AtomicFile& file, const NamedArrays& contents) {
+  const auto& [arrays, names] = contents;
+  MOXIE_REQUIRE(names.empty() || names.size() == arrays.size(),
+                "expected {} names or none, found {}", arrays.size(), names.size());
+  MOXIE_REQUIRE(arrays.size() <= kMaxArrays, "expected at most {} arrays, found {}", kMaxArrays,
+                arrays.size());
+  const auto sink = [&](std::span<const std::byte> bytes) { file.write(bytes); };
+  put(sink, kListMagic);
+  put<uint64_t>(sink, 0);
+  put<uint64_t>(sink, arrays.size());
+  for (const Array& array : arrays) write_array(sink, array);
+  put<uint64_t>(sink, names.size());
+  for (const std::string& name : names) {
+    put<uint64_t>(sink, name.size());
+    file.write(name);
+  }
+}
+
+}  // namespace
+
+NamedArrays load_params(const std::string& path) {
+  return in_file(path, [&] {
+    char start[kSignatureBytes];
+    require_params({start, InputFile(path).read(start, sizeof start)});
+    InputFile file(path);
+    return read_with_offset(read_list, file.size(), [&](void* destination, size_t bytes) {
+      MOXIE_REQUIRE(file.read(destination, bytes) == bytes, "the file shrank while it was read");
+    });
+  });
+}
+
+NamedArrays parse_params(std::span<const std::byte> bytes, std::string_view source) {
+  return in_file(source, [&] {
+    require_params({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    return read_from_memory(read_list, bytes);
+  });
+}
+
+void save_params(const std::string& path, const NamedArrays& contents) {
+  in_file(path, [&] {
+    AtomicFile file(path);
+    write_list(file, contents);
+    file.commit();
+  });
+}
+
+std::string to_array_record(const Array& array) {
+  std::string record;
+  const auto sink = [&](std::span<const std::byte> bytes) {
+    record.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  };
+  write_array(sink, array);
+  return record;
+}
+
+Array parse_array_record(std::span<const std::byte> bytes, std::string_view source) {
+  return in_file(source, [&] { return read_from_memory(read_array, bytes); });
+}
+
+}  // namespace moxie
