@@ -2,6 +2,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(moxie SHARED ${sources})
 target_include_directories(moxie PUBLIC include)
 target_link_libraries(moxie PRIVATE moxie_core)
+set_source_files_properties(moxie_runtime.cc PROPERTIES
+  COMPILE_DEFINITIONS MOXIE_VERSION="${PROJECT_VERSION}")
 
 # Only the ABI is exported, so nothing collides with the host's own libraries. The library is never
 # unloaded, because its threads outlive dlclose.

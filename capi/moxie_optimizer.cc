@@ -1,0 +1,25 @@
+#include "moxie_objects.h"
+#include "train/optimizer.h"
+
+using namespace moxie;
+using namespace moxie::capi;
+
+int MoxieOptimizerCreate(const char* name, int64_t option_count, const char* const* keys,
+                         const char* const* values, MoxieOptimizer* optimizer) {
+  return guard([&] {
+    auto made = make_optimizer(text_of(name, "name"), attributes_of(option_count, keys, values));
+    return_handle(optimizer, std::make_shared<OptimizerObject>(std::move(made)));
+  });
+}
+
+int MoxieOptimizerFree(MoxieOptimizer optimizer) {
+  return guard([&] { free_handle<OptimizerObject>(optimizer); });
+}
+
+int MoxieOptimizerGetLearningRate(MoxieOptimizer optimizer, double* rate) {
+  return guard([&] { required(rate, "rate") = value_of(optimizer)->learning_rate(); });
+}
+
+int MoxieOptimizerSetLearningRate(MoxieOptimizer optimizer, double rate) {
+  return guard([&] { value_of(optimizer)->set_learning_rate(rate); });
+}
