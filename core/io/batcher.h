@@ -1,0 +1,55 @@
+// The one way in which rows become batches. An iterator is a source of rows behind this.
+#pragma once
+
+#include <span>
+
+#include "io/iterator.h"
+
+namespace moxie {
+
+class RowSource {
+ public:
+  virtual ~RowSource() = default;
+
+  // Goes to the first row of a pass. The order of rows may depend on `pass`, and on nothing else.
+  virtual void start(uint64_t pass) = 0;
+  // Adds rows to the batch, whose `indices` count those it has, until it has `batch_size` or the
+  // pass ends.
+  virtual void fill(Batch& batch, int64_t batch_size) = 0;
+  // The number of rows, if it is known.
+  virtual std::optional<int64_t> size() const = 0;
+
+  // Of one row, so without the batch axis.
+  std::vector<TensorType> data_types;
+  std::vector<TensorType> label_types;
+};
+
+// Rows that are in memory, and so can come in any order.
+class StoredRows : public RowSource {
+ public:
+  enum class Shuffle { kNever, kOnce, kEachPass };
+
+  void start(uint64_t pass) final;
+  void fill(Batch& batch, int64_t batch_size) final;
+  std::optional<int64_t> size() const final { return size_; }
+
+ protected:
+  // The rows are those from `first` on.
+  void arrange(int64_t first, int64_t size, Shuffle shuffle, uint64_t seed);
+
+ private:
+  // Copies the rows with these indices to the batch, from its row `at` on.
+  virtual void copy(std::span<const uint64_t> indices, const Batch& batch, int64_t at) const = 0;
+
+  int64_t first_ = 0;
+  int64_t size_ = 0;
+  Shuffle shuffle_ = Shuffle::kNever;
+  uint64_t seed_ = 0;
+  std::vector<int64_t> order_;  // empty unless shuffled
+  int64_t position_ = 0;
+};
+
+std::unique_ptr<Iterator> make_batcher(std::unique_ptr<RowSource> rows, int64_t batch_size,
+                                       LastBatch last_batch);
+
+}  // namespace moxie
