@@ -7,9 +7,6 @@
 namespace moxie {
 namespace {
 
-// As a bound, it rules out infinity.
-constexpr double kLargest = std::numeric_limits<float>::max();
-
 struct Sgd : Optimizer {
   double momentum = 0;
 
@@ -63,7 +60,7 @@ constexpr CatalogEntry<Optimizer> kOptimizers[] = {
 }  // namespace
 
 void Optimizer::set_learning_rate(double rate) {
-  MOXIE_REQUIRE(rate >= 0 && rate <= kLargest, ErrorKind::kValue,
+  MOXIE_REQUIRE(rate >= 0 && std::isfinite(rate), ErrorKind::kValue,
                 "expected a finite learning rate of at least 0, found {}", rate);
   std::atomic_ref(learning_rate_).store(rate);
 }
@@ -80,8 +77,12 @@ void Optimizer::declare_common(Schema& schema) {
 
 std::shared_ptr<Optimizer> make_optimizer(std::string_view name, const AttributeMap& attributes) {
   auto optimizer = make_from_catalog<Optimizer>(kOptimizers, "optimizer", name, attributes);
-  // Settings that a Schema's closed ranges let through fail here, and not in the middle of a fit.
-  optimizer->set_learning_rate(optimizer->learning_rate());
+  // What a Schema's closed ranges let through fails here, and not in the middle of a fit.
+  for (const auto& [key, text] : attributes) {
+    MOXIE_REQUIRE(std::isfinite(parse_real(text).value_or(0)), ErrorKind::kValue,
+                  "optimizer {}: expected a finite number for {}, found {}", quoted(name),
+                  quoted(key), quoted(text));
+  }
   optimizer->rate_of_update(1);
   return optimizer;
 }
