@@ -183,11 +183,8 @@ std::shared_ptr<ExecutorObject> reshape(ExecutorHandle handle, const Device& dev
 }
 
 void backward(ExecutorHandle handle, uint32_t count, NDArrayHandle* head_gradients) {
-  const auto executor = object_of<ExecutorObject>(handle);
-  std::vector<Array> gradients = optional_arrays_of(head_gradients, count, "head_grads");
-  // Callers leave out the last gradients if those outputs are losses.
-  if (count > 0 && count < executor->outputs().size()) gradients.resize(executor->outputs().size());
-  executor->backward(gradients);
+  object_of<ExecutorObject>(handle)->backward(
+      optional_arrays_of(head_gradients, count, "head_grads"));
 }
 
 }  // namespace

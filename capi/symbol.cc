@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "base/text.h"
+#include "formats/amp_casts.h"
 #include "formats/symbol_json.h"
 #include "graph/graph.h"
 #include "mxnet/c_api.h"
@@ -191,7 +192,7 @@ int MXSymbolPrint(SymbolHandle symbol, const char** out_str) {
 }
 
 int MXSymbolRemoveAmpCast(SymbolHandle sym_handle, SymbolHandle* ret_sym_handle) {
-  return guard([&] { return_symbol(ret_sym_handle, snapshot_of(sym_handle)); });
+  return guard([&] { return_symbol(ret_sym_handle, without_amp_casts(snapshot_of(sym_handle))); });
 }
 
 int MXSymbolGetName(SymbolHandle symbol, const char** out, int* success) {

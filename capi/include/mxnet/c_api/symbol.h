@@ -30,7 +30,7 @@ MXNET_DLL int MXSymbolSaveToFile(SymbolHandle symbol, const char* fname);
 MXNET_DLL int MXSymbolSaveToJSON(SymbolHandle symbol, const char** out_json);
 // A listing for people to read.
 MXNET_DLL int MXSymbolPrint(SymbolHandle symbol, const char** out_str);
-// A copy: no operator of automatic mixed precision exists that it would have to remove.
+// A copy that bypasses the casts of automatic mixed precision.
 MXNET_DLL int MXSymbolRemoveAmpCast(SymbolHandle sym_handle, SymbolHandle* ret_sym_handle);
 
 // `*success` is 0 for a group of different nodes, and for an attribute that is not set.

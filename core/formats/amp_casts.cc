@@ -1,0 +1,19 @@
+#include "formats/amp_casts.h"
+
+#include "graph/graph.h"
+
+namespace moxie {
+
+Symbol without_amp_casts(const Symbol& symbol) {
+  const Graph graph(symbol.clone());
+  // Inputs come first, so a chain of casts has shrunk to one by the time that its user is reached.
+  for (const NodePtr& node : graph.nodes()) {
+    for (Entry& input : node->inputs) {
+      const Node& source = *input.node;
+      if (!source.inputs.empty() && source.op->name() == "amp_cast") input = source.inputs[0];
+    }
+  }
+  return graph.symbol();
+}
+
+}  // namespace moxie
