@@ -95,7 +95,7 @@ int MoxieModuleLoadCheckpoint(MoxieModule module, const char* prefix, int64_t ep
     const Leniency leniency = leniency_of(flags);
     const std::string path = checkpoint_params_path(std::string(text_of(prefix, "prefix")),
                                                     narrow<int>(epoch, "the epoch"));
-    const NamedArrays contents = load_params(path);
+    const NamedArrays contents = join_parameters(split_parameters(load_params(path), path));
     in_context([&]() -> const std::string& { return path; },
                [&] { target->set_parameters(by_variable_name(contents), leniency); });
   });
