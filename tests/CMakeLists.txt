@@ -21,7 +21,8 @@ endfunction()
 moxie_add_tests(core moxie_core)
 foreach(folder abi ops)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
-    moxie_add_tests(${folder} moxie bundled::fmt Threads::Threads ${CMAKE_DL_LIBS})
+    moxie_add_tests(${folder}
+      moxie bundled::fmt nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
   endif()
 endforeach()
 
