@@ -62,7 +62,11 @@ struct CsvOptions {
 
   void declare(Schema& schema) {
     schema.attribute("data_csv", data_csv, "Path of a file, or of a directory of them.").required();
-    schema.attribute("data_shape", data_shape, "Shape of one example.").required().at_least(1);
+    schema
+        .attribute("data_shape", data_shape,
+                   "Shape of one example. With (), it is a row of as many values as the file has.")
+        .required()
+        .at_least(1);
     schema.attribute("label_csv", label_csv, "Path of the labels. With NULL, all labels are 0.");
     schema.attribute("label_shape", label_shape, "Shape of one label.").at_least(1);
     schema.attribute("batch_size", batch_size, "Examples in each batch.").required().at_least(1);
@@ -135,7 +139,14 @@ class CsvRows : public RowSource {
 };
 
 std::unique_ptr<Iterator> CsvOptions::open() const {
-  return make_batcher(std::make_unique<CsvRows>(*this), batch_size,
+  CsvOptions options = *this;
+  if (data_shape.empty()) {
+    options.data_shape = {in_file(data_csv, [&] {
+      const std::vector<std::string> files = files_at(data_csv);
+      return files.empty() ? 1 : csv::count_columns(files.front(), header_lines);
+    })};
+  }
+  return make_batcher(std::make_unique<CsvRows>(options), batch_size,
                       round_batch ? LastBatch::kRollOver : LastBatch::kPad);
 }
 

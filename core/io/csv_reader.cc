@@ -12,6 +12,7 @@ namespace {
 constexpr int64_t kMaxHeaderLines = 100;
 constexpr int64_t kMaxCellBytes = 256;  // on average, with this much to spare in each line:
 constexpr int64_t kSpareLineBytes = 1 << 20;
+constexpr int64_t kMaxCountedLineBytes = 1 << 28;  // while the width is unknown
 
 bool starts_with_digit(std::string_view cell) {
   const size_t first = cell.find_first_not_of("+-.");
@@ -30,6 +31,24 @@ void store(T value, std::byte* out) {
 }
 
 }  // namespace
+
+int64_t count_columns(const std::string& path, std::optional<int64_t> header_lines) {
+  LineReader lines(path, "a CSV file", kMaxCountedLineBytes);
+  Cells cells;
+  int64_t count = 1;
+  for (int64_t text_lines = 0; text_lines <= kMaxHeaderLines;) {
+    const auto line = lines.next();
+    if (!line) break;
+    if (lines.number() <= header_lines.value_or(0)) continue;
+    const auto has = [&](char c) { return line->find(c) != std::string_view::npos; };
+    split(*line, has('\t') ? '\t' : has(';') ? ';' : ',', cells);
+    if (cells.empty()) continue;
+    count = std::ssize(cells);
+    if (std::ranges::all_of(cells, is_value)) break;
+    ++text_lines;
+  }
+  return count;
+}
 
 Reader::Reader(std::string path, const TensorType& row, const Dialect& dialect)
     : path_(std::move(path)),

@@ -17,6 +17,9 @@ struct Dialect {
   std::optional<int64_t> header_lines;
 };
 
+// The cells in the first row of numbers. If there is no such row, a Reader of this width says why.
+int64_t count_columns(const std::string& path, std::optional<int64_t> header_lines);
+
 // Errors name the file, the line and the column.
 class Reader {
  public:

@@ -67,6 +67,9 @@ struct IdxFile {
     in_file(path, [&] { read(path, magic); });
   }
 
+  // Labels of 0.
+  explicit IdxFile(int64_t count) : shape{count}, values(count, '\0') {}
+
   uint8_t operator[](int64_t i) const { return values[i]; }
 
  private:
@@ -109,7 +112,8 @@ struct MnistOptions {
 
   void declare(Schema& schema) {
     schema.attribute("image", image, "Path of the images' idx file, which may be gzipped.");
-    schema.attribute("label", label, "Path of the labels' idx file, which may be gzipped.");
+    schema.attribute("label", label,
+                     "Path of the labels' idx file, which may be gzipped. With NULL, all are 0.");
     schema.attribute("batch_size", batch_size, "Images in each batch.").at_least(1);
     schema.attribute("shuffle", shuffle, "Shuffle the images, once for all passes.");
     schema.attribute("flat", flat, "Give each image as one row of pixels.");
@@ -128,14 +132,15 @@ struct MnistOptions {
 class MnistRows : public StoredRows {
  public:
   explicit MnistRows(const MnistOptions& options)
-      : images_(options.image, kImagesMagic), labels_(options.label, kLabelsMagic) {
+      : images_(options.image, kImagesMagic), labels_(0) {
     const int64_t count = images_.shape[0];
-    MOXIE_REQUIRE(labels_.shape[0] == count, "{}: expected {} labels for {}, found {}",
-                  quoted_path(options.label), count, quoted_path(options.image), labels_.shape[0]);
     const Shape image{1, images_.shape[1], images_.shape[2]};
     pixels_ = image.count();
     MOXIE_REQUIRE(pixels_ > 0, "{}: expected images with pixels, found shape {}",
                   quoted_path(options.image), images_.shape);
+    labels_ = options.label == "NULL" ? IdxFile(count) : IdxFile(options.label, kLabelsMagic);
+    MOXIE_REQUIRE(labels_.shape[0] == count, "{}: expected {} labels for {}, found {}",
+                  quoted_path(options.label), count, quoted_path(options.image), labels_.shape[0]);
     data_types = {{options.flat ? Shape{pixels_} : image}};
     label_types = {TensorType{}};
     const int64_t first = count * options.part_index / options.num_parts;
