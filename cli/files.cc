@@ -1,0 +1,192 @@
+#include "files.h"
+
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <map>
+
+#include "networks.h"
+#include "text.h"
+
+namespace moxie::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kSymbolSuffix = "-symbol.json";
+constexpr std::string_view kParamsSuffix = ".params";
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored) && !fs::is_directory(path, ignored);
+}
+
+fs::path folder_of(const fs::path& path) {
+  return path.has_parent_path() ? path.parent_path() : ".";
+}
+
+std::string symbol_path(const std::string& prefix) { return prefix + std::string(kSymbolSuffix); }
+
+struct CheckpointName {
+  std::string prefix;
+  int64_t epoch;
+};
+
+// Takes "PREFIX-0012.params" apart.
+std::optional<CheckpointName> parse_params_path(std::string_view path) {
+  if (!path.ends_with(kParamsSuffix)) return std::nullopt;
+  path.remove_suffix(kParamsSuffix.size());
+  const size_t dash = path.rfind('-');
+  if (dash == std::string_view::npos) return std::nullopt;
+  int64_t epoch = 0;
+  const auto [end, error] = std::from_chars(path.begin() + dash + 1, path.end(), epoch);
+  if (error != std::errc() || end != path.end()) return std::nullopt;
+  return CheckpointName{std::string(path.substr(0, dash)), epoch};
+}
+
+// The .params files of a prefix, by epoch.
+std::map<int64_t, std::string> list_checkpoints(const fs::path& prefix) {
+  std::map<int64_t, std::string> checkpoints;
+  std::error_code no_folder;
+  for (const auto& entry : fs::directory_iterator(folder_of(prefix), no_folder)) {
+    const fs::path file = entry.path().filename();
+    const auto name = parse_params_path(file.native());
+    if (name && name->prefix == prefix.filename()) {
+      checkpoints[name->epoch] = prefix.parent_path() / file;
+    }
+  }
+  return checkpoints;
+}
+
+// Empty if no epoch is asked for and the prefix has none.
+std::string find_params(const std::string& prefix, std::optional<int64_t> epoch) {
+  const auto checkpoints = list_checkpoints(prefix);
+  if (!epoch) return checkpoints.empty() ? "" : checkpoints.rbegin()->second;
+  if (checkpoints.contains(*epoch)) return checkpoints.at(*epoch);
+  fail("there is no file '{}'{}", params_path(prefix, *epoch),
+       checkpoints.empty() ? "" : fmt::format("; the latest is {}", checkpoints.rbegin()->first));
+}
+
+bool is_symbol_file(const std::string& path) {
+  if (path.ends_with(".json")) return true;
+  if (path.ends_with(kParamsSuffix)) return false;
+  char first = 0;
+  std::ifstream(path) >> first;
+  return first == '{' || first == '\xEF';  // the second starts a byte order mark
+}
+
+[[noreturn]] void fail_without_epochs(const std::string& name) {
+  fail("--epoch chooses among the checkpoints of a prefix, and '{}' is not one", name);
+}
+
+ModelFiles find_by_prefix(const std::string& name, std::optional<int64_t> epoch) {
+  if (is_file(symbol_path(name))) return {symbol_path(name), find_params(name, epoch)};
+  if (is_built_in(name)) {
+    if (epoch) fail_without_epochs(name);
+    return {};
+  }
+  if (std::error_code ignored; fs::is_directory(name, ignored)) {
+    fail("'{}' is a folder; name the model's files in it, or their prefix", name);
+  }
+  fail("'{}' is not a file, a checkpoint prefix (there is no '{}') or a built-in network ({})",
+       name, symbol_path(name), fmt::join(kBuiltInNetworks, ", "));
+}
+
+// MNIST's files go by two spellings, and may be compressed.
+std::string find_idx_file(const fs::path& folder, std::string_view stem, int rank) {
+  for (const char separator : {'-', '.'}) {
+    for (const char* extension : {"", ".gz"}) {
+      const auto path = folder / fmt::format("{}{}idx{}-ubyte{}", stem, separator, rank, extension);
+      if (is_file(path)) return path;
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+ModelFiles find_model(const ModelFlags& flags, Companion companion) {
+  const std::string& first = flags.names.front();
+  if (flags.names.size() == 1 && !is_file(first)) return find_by_prefix(first, flags.epoch);
+
+  ModelFiles files;
+  for (const std::string& path : flags.names) {
+    if (!is_file(path)) fail("there is no file '{}'", path);
+    std::string& slot = is_symbol_file(path) ? files.symbol : files.params;
+    if (!slot.empty()) {
+      fail("expected a symbol and its weights, but '{}' and '{}' are of one kind", slot, path);
+    }
+    slot = path;
+  }
+
+  if (files.params.empty() && first.ends_with(kSymbolSuffix)) {
+    if (flags.epoch || companion == Companion::kEither) {
+      files.params = find_params(first.substr(0, first.size() - kSymbolSuffix.size()), flags.epoch);
+    }
+  } else if (flags.epoch) {
+    fail_without_epochs(first);
+  } else if (files.symbol.empty() && companion != Companion::kNone) {
+    const auto name = parse_params_path(first);
+    if (!name || !is_file(symbol_path(name->prefix))) {
+      fail("found no symbol for '{}'; name the model's JSON file as well", first);
+    }
+    files.symbol = symbol_path(name->prefix);
+  }
+  return files;
+}
+
+std::string params_path(const std::string& prefix, int64_t epoch) {
+  return fmt::format("{}-{:04}{}", prefix, epoch, kParamsSuffix);
+}
+
+int64_t prepare_checkpoints(const std::string& prefix, const ModelFiles& source) {
+  if (!fs::path(prefix).has_filename()) {
+    fail("--output takes the start of a file name, such as '{}model'", prefix);
+  }
+  const fs::path folder = folder_of(prefix);
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
+  if (error) fail("cannot write to the folder '{}': {}", folder.string(), error.message());
+
+  const auto checkpoints = list_checkpoints(prefix);
+  const bool is_new = checkpoints.empty();
+  if (!is_new && !fs::equivalent(checkpoints.rbegin()->second, source.params, error)) {
+    fail("'{}' exists; choose another --output, or name that file as the model to go on from it",
+         checkpoints.rbegin()->second);
+  }
+  if (is_file(symbol_path(prefix)) && !fs::equivalent(symbol_path(prefix), source.symbol, error)) {
+    fail("'{}' exists and is not this model's symbol; choose another --output",
+         symbol_path(prefix));
+  }
+  return is_new ? 0 : checkpoints.rbegin()->first;
+}
+
+DataFiles find_data(const DataFlags& flags, Split split) {
+  DataFiles files{.data = flags.path, .labels = flags.label_file};
+  if (std::error_code ignored; fs::is_directory(flags.path, ignored)) {
+    const std::string stem = split == Split::kTrain ? "train" : "t10k";
+    files.data = find_idx_file(flags.path, stem + "-images", 3);
+    if (files.data.empty()) {
+      fail("the folder '{}' has no {}-images-idx3-ubyte, plain or .gz", flags.path, stem);
+    }
+    if (files.labels.empty()) files.labels = find_idx_file(flags.path, stem + "-labels", 1);
+  }
+  files.is_mnist = files.data.ends_with("ubyte") || files.data.ends_with("ubyte.gz");
+  return files;
+}
+
+std::string read_file(const std::string& path) {
+  std::string bytes(fs::file_size(path), '\0');
+  std::ifstream file(path, std::ios::binary);
+  if (!file.read(bytes.data(), std::ssize(bytes))) {
+    fail("cannot read '{}': {}", path, std::strerror(errno));
+  }
+  return bytes;
+}
+
+}  // namespace moxie::cli
