@@ -37,6 +37,8 @@ class Library:
     def __init__(self, path: Path) -> None:
         self.functions = ctypes.CDLL(str(path))
         self.functions.MXGetLastError.restype = c_char_p
+        # MXNet registers its oldest operators only when asked for this list.
+        self.names("MXListAllOpNames")
 
     def call(self, name: str, *arguments: object) -> None:
         if getattr(self.functions, name)(*arguments) != 0:
@@ -48,9 +50,9 @@ class Library:
         self.call(name, *arguments, byref(handle))
         return handle
 
-    def names(self, name: str, symbol: c_void_p) -> list[str]:
+    def names(self, name: str, *arguments: object) -> list[str]:
         count, names = c_uint(), POINTER(c_char_p)()
-        self.call(name, symbol, byref(count), byref(names))
+        self.call(name, *arguments, byref(count), byref(names))
         return [names[i].decode() for i in range(count.value)]
 
     def empty(self, shape: Shape) -> c_void_p:
