@@ -22,7 +22,7 @@ struct Scores {
 // The mean over labels, each of which is the number of a class.
 class ClassMetric : public Metric {
  public:
-  void declare(Schema& schema) {
+  virtual void declare(Schema& schema) {
     schema.attribute("axis", axis_, "The axis of the output that runs over the classes.");
     schema.attribute("ignore_label", ignored_, "A label that does not count.");
   }
@@ -102,7 +102,7 @@ class Accuracy : public ClassMetric {
 
 class CrossEntropy : public ClassMetric {
  public:
-  void declare(Schema& schema) {
+  void declare(Schema& schema) override {
     schema.attribute("eps", epsilon_, "Added to each probability.").at_least(0);
     ClassMetric::declare(schema);
   }
