@@ -26,7 +26,7 @@ Parameters split_parameters(const NamedArrays& contents, std::string_view source
     MOXIE_REQUIRE(contents.arrays.empty(),
                   "{}: expected arrays named 'arg:NAME' or 'aux:NAME', as a checkpoint or Gluon's "
                   "export has them, found {}",
-                  quoted_path(source),
+                  source,
                   contents.names.empty() ? "no names" : "names like " + quoted(contents.names[0]));
   }
   return parameters;
@@ -53,7 +53,7 @@ std::string checkpoint_params_path(const std::string& prefix, int epoch) {
 Checkpoint load_checkpoint(const std::string& prefix, int epoch) {
   const std::string params_path = checkpoint_params_path(prefix, epoch);
   return {load_symbol(checkpoint_symbol_path(prefix)),
-          split_parameters(load_params(params_path), params_path)};
+          split_parameters(load_params(params_path), quoted_path(params_path))};
 }
 
 void save_checkpoint(const std::string& prefix, int epoch, const Checkpoint& checkpoint) {

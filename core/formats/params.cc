@@ -218,10 +218,11 @@ NamedArrays load_params(const std::string& path) {
 }
 
 NamedArrays parse_params(std::span<const std::byte> bytes, std::string_view source) {
-  return in_file(source, [&] {
-    require_params({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-    return read_from_memory(read_list, bytes);
-  });
+  return in_context([&] { return source; },
+                    [&] {
+                      require_params({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+                      return read_from_memory(read_list, bytes);
+                    });
 }
 
 void save_params(const std::string& path, const NamedArrays& contents) {
@@ -242,7 +243,7 @@ std::string to_array_record(const Array& array) {
 }
 
 Array parse_array_record(std::span<const std::byte> bytes, std::string_view source) {
-  return in_file(source, [&] { return read_from_memory(read_array, bytes); });
+  return in_context([&] { return source; }, [&] { return read_from_memory(read_array, bytes); });
 }
 
 }  // namespace moxie

@@ -228,7 +228,7 @@ Symbol read_symbol(std::string_view text) {
 }  // namespace
 
 Symbol parse_symbol(std::string_view text, std::string_view source) {
-  return in_file(source, [&] { return read_symbol(text); });
+  return in_context([&] { return source; }, [&] { return read_symbol(text); });
 }
 
 Symbol load_symbol(const std::string& path) {
