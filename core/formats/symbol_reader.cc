@@ -73,6 +73,8 @@ Json parse_json(std::string_view text) {
   const std::string prepared = hide_raw_bytes(text);
   try {
     return Json::parse(prepared);
+  } catch (const Json::out_of_range&) {
+    fail("invalid JSON: a number is too large");
   } catch (const Json::parse_error& error) {
     MOXIE_REQUIRE(error.byte <= prepared.size(),
                   "the JSON is truncated: it ends unfinished at byte offset {}", text.size());

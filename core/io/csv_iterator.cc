@@ -14,6 +14,7 @@ class CsvTable {
       : path_(path), files_(in_file(path, [&] { return files_at(path); })), row_(row) {}
 
   const std::string& path() const { return path_; }
+  bool has_skipped_lines() const { return has_skipped_lines_; }
   const csv::Dialect& dialect() const { return reader_->dialect(); }
 
   void start(const csv::Dialect& dialect) {
@@ -27,6 +28,7 @@ class CsvTable {
     while (!reader_ || reader_->at_end()) {
       if (next_file_ == files_.size()) return false;
       reader_.emplace(files_[next_file_++], row_, dialect_);
+      rows_in_file_ = 0;
     }
     return true;
   }
@@ -35,7 +37,10 @@ class CsvTable {
   int64_t read(const Array& batch, int64_t at, int64_t end) {
     const int64_t row_bytes = row_.bytes();
     batch.write([&](std::span<std::byte> bytes) {
-      for (; at < end && has_row(); ++at) reader_->read_row(&bytes[at * row_bytes]);
+      for (; at < end && has_row(); ++at) {
+        has_skipped_lines_ |= reader_->line_number() != ++rows_in_file_;
+        reader_->read_row(&bytes[at * row_bytes]);
+      }
     });
     return at;
   }
@@ -46,6 +51,8 @@ class CsvTable {
   TensorType row_;
   csv::Dialect dialect_;
   size_t next_file_ = 0;
+  int64_t rows_in_file_ = 0;
+  bool has_skipped_lines_ = false;
   std::optional<csv::Reader> reader_;
 };
 
@@ -120,6 +127,11 @@ class CsvRows : public RowSource {
       MOXIE_REQUIRE(labelled == end, "{}: expected a label for each row of {}, found only {}",
                     quoted_path(labels_->path()), quoted_path(data_.path()),
                     position_ + labelled - at);
+      // MXNet ignores extra labels, but here they may belong to the lines that were skipped.
+      MOXIE_REQUIRE(!data_.has_skipped_lines() || data_.has_row() || !labels_->has_row(),
+                    "{}: expected {} labels, one for each row of {} that is not blank or a header, "
+                    "found more",
+                    quoted_path(labels_->path()), position_ + end - at, quoted_path(data_.path()));
     } else {
       batch.labels[0].write(
           [](std::span<std::byte> bytes) { std::memset(bytes.data(), 0, bytes.size()); });

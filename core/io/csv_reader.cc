@@ -25,6 +25,17 @@ bool may_be_data(const Cells& cells) {
   return std::ranges::any_of(cells, is_value) || std::ranges::all_of(cells, starts_with_digit);
 }
 
+// Nothing, "about 5", or a number in the full-width digits of East Asian keyboards.
+bool may_be_lone_value(std::string_view cell) {
+  if (cell.starts_with('#')) return false;
+  for (size_t i = 0; i < cell.size(); ++i) {
+    const std::string_view rest = cell.substr(i, 3);
+    if (rest >= "\uFF10" && rest <= "\uFF19") return true;
+    if (rest[0] == ' ' && starts_with_digit(rest.substr(1))) return true;
+  }
+  return cell.empty();
+}
+
 template <class T>
 void store(T value, std::byte* out) {
   std::memcpy(out, &value, sizeof value);
@@ -64,12 +75,18 @@ LineReader Reader::open() const {
           checked_add(checked_multiply(width_, kMaxCellBytes), kSpareLineBytes)};
 }
 
+void Reader::split_row(std::string_view line) {
+  split(line, separator_, cells_);
+  // This is how writers tell a missing value in a single column from a blank line.
+  if (width_ == 1 && trim(line) == R"("")") cells_.emplace_back();
+}
+
 void Reader::advance() {
   cells_.clear();
   while (cells_.empty()) {
     const auto line = lines_.next();
     if (!line) return;
-    split(*line, separator_, cells_);
+    split_row(*line);
   }
 }
 
@@ -111,7 +128,7 @@ void Reader::skip_header() {
   while (const auto line = lines_.next()) {
     if (lines_.number() <= dialect_.header_lines.value_or(0)) continue;
     separator_ = choose_separator(*line);
-    split(*line, separator_, cells_);
+    split_row(*line);
     if (cells_.empty()) continue;
     const std::optional<Error> fault = fault_of_row();
     const bool is_full = std::ssize(cells_) == width_;
@@ -122,8 +139,12 @@ void Reader::skip_header() {
       return;
     }
     if (!first_fault) first_fault = fault;
-    if (is_doubtful && !objection) objection = fault;
-    if (is_full) objection.reset();
+    // In a single column, no neighbouring cell shows that a row is damaged data.
+    if (is_doubtful || (width_ == 1 && may_be_lone_value(cells_[0]))) {
+      if (!objection) objection = fault;
+    } else if (is_full) {
+      objection.reset();
+    }
     if (++text_lines > kMaxHeaderLines) break;
   }
   if (first_fault) throw Error(*first_fault);

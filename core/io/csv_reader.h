@@ -27,6 +27,7 @@ class Reader {
   Reader(std::string path, const TensorType& row, const Dialect& dialect);
 
   bool at_end() const { return cells_.empty(); }
+  int64_t line_number() const { return lines_.number(); }
   // Converts the current row into `out`, and moves on.
   void read_row(std::byte* out);
   // As far as it is known. A file of one column has no separator to show.
@@ -34,6 +35,7 @@ class Reader {
 
  private:
   LineReader open() const;
+  void split_row(std::string_view line);
   void advance();
   std::optional<Error> fault_of_row() const;
   void skip_header();

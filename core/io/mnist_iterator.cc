@@ -74,8 +74,6 @@ struct IdxFile {
 
  private:
   void read(const std::string& path, uint32_t magic) {
-    refuse_other_kinds(GzipFile(path).read(kSignatureBytes), FileKind::kOther,
-                       describe_magic(magic));
     GzipFile file(path);
     const auto take = [&](int64_t count, std::string_view what) {
       std::string bytes = file.read(count);
@@ -84,7 +82,12 @@ struct IdxFile {
                     bytes.size());
       return bytes;
     };
-    const uint32_t found = big_endian(take(4, "the magic number"));
+    const std::string start = take(4, "the magic number");
+    const uint32_t found = big_endian(start);
+    if (found != magic) {
+      refuse_other_kinds(start + file.read(kSignatureBytes), FileKind::kOther,
+                         describe_magic(magic));
+    }
     MOXIE_REQUIRE(found == magic, "expected {}, found {}", describe_magic(magic),
                   describe_magic(found));
     // The magic number ends with the rank.
