@@ -118,6 +118,17 @@ bool is_ordinary(const ConvolutionProblem& problem) {
   return true;
 }
 
+// oneDNN's weight gradient is wrong for a strided 1x1 window over less than a vector of channels.
+bool is_narrow_and_subsampled(const ConvolutionProblem& problem) {
+  constexpr int64_t kWidestVector = 16;
+  bool strided = false;
+  for (int axis = 0; axis < problem.window.rank(); ++axis) {
+    if (problem.window.span(axis) > 1) return false;
+    strided |= problem.window.stride[axis] > 1;
+  }
+  return strided && problem.weights[1] < kWidestVector;
+}
+
 }  // namespace
 
 bool plan_dnnl_convolution(const ConvolutionProblem& problem, KernelPlan& plan) {
@@ -139,6 +150,7 @@ bool plan_dnnl_convolution(const ConvolutionProblem& problem, KernelPlan& plan) 
         plan, "convolution data gradient", descriptor,
         {{DNNL_ARG_DIFF_DST, 0}, {DNNL_ARG_WEIGHTS, 1}, {DNNL_ARG_DIFF_SRC, Call::kOutput}});
   } else {
+    if (is_narrow_and_subsampled(problem)) return false;
     const auto descriptor = description.backward<dnnl::convolution_backward_weights>();
     if (!onednn::is_fast(descriptor)) return false;
     for (Layout& input : plan.inputs) input = Layout::channels_last(input);
