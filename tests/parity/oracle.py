@@ -20,6 +20,9 @@ def predict(library, symbol, params, batches):
     environment = dict(os.environ)
     if library == MXNET_LIBRARY:
         environment["LD_LIBRARY_PATH"] = str(Path(sys.prefix, "lib"))  # For libquadmath.
+        # MXNet fuses a convolution, a sum and a ReLU even if others read the sum, which gives
+        # wrong outputs for lffd-plate-small.
+        environment["MXNET_SUBGRAPH_BACKEND"] = "NONE"
     with tempfile.NamedTemporaryFile() as inputs:
         np.stack(batches).tofile(inputs.name)
         command = [BUILD / "bin/parity_predict", library, symbol, params, inputs.name]

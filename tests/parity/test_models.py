@@ -21,7 +21,7 @@ def check_model(symbol, params, shape, mean=0.0, deviation=1.0):
     assert len(expected[0]) == len(mx.sym.load(str(symbol)).list_outputs())
     for first, second in zip(*expected, strict=True):
         largest = np.abs(first).max()
-        assert 1e-3 < largest < 1e3
+        assert 1e-5 < largest < 1e3  # A detector scores noise as low as 1e-4.
         assert np.abs(first - second).max() > 100 * TOLERANCE * largest
 
     actual = predict(MOXIE_LIBRARY, symbol, params, batches)

@@ -7,6 +7,7 @@ import os
 
 import numpy as np
 import pytest
+from mxnet import sym
 from oracle import MXNET_LIBRARY
 from random_graphs import random_graph
 
@@ -52,6 +53,8 @@ def check_graph(symbol, data_shape, seed, mxnet_process):
     gradients = [name for name in expected if name.startswith("gradient")]
     largest_gradient = max(np.abs(expected[name]).max() for name in gradients)
     for name in expected:
+        if name.startswith("gradient of leakyrelu"):
+            continue  # MXNet's gradient for PReLU's slopes disagrees with finite differences.
         least_scale = 0.1 * largest_gradient if name in gradients else 0.0
         assert_close(name, actual[name], expected[name], TOLERANCE, least_scale)
 
@@ -61,3 +64,9 @@ def test_random_graph(seed, mxnet_process):
     symbol, data_shape = random_graph(seed)
     print(f"data: {data_shape}\n{symbol.debug_str()}")
     check_graph(symbol, data_shape, seed, mxnet_process)
+
+
+@pytest.mark.parametrize("channels", [1, 5, 12, 16])
+def test_strided_pointwise_convolution(channels, mxnet_process):
+    symbol = sym.Convolution(sym.var("data"), kernel=(1, 1), stride=(2, 2), num_filter=8)
+    check_graph(symbol, (2, channels, 12, 6), 0, mxnet_process)
