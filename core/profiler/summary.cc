@@ -14,6 +14,7 @@ constexpr std::string_view kRoleNames[] = {"data", "label", "weight", "state"};
 // For a variable whose operators do not say, such as a weight that is reshaped before use.
 Role role_by_convention(const Node& variable) {
   if (variable.name.ends_with("label")) return Role::kLabel;
+  if (variable.name == "data") return Role::kData;  // even if an attribute scope has annotated it
   const bool is_learned = variable.name.ends_with("weight") || variable.name.ends_with("bias") ||
                           variable.attributes.contains("__init__") ||
                           variable.attributes.contains("__lr_mult__");
