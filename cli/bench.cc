@@ -112,11 +112,11 @@ void print_profile(const Workload& workload, int64_t runs) {
   kernels.push_back(total);
 
   constexpr auto kRight = Table::Align::kRight;
-  Table table({{"Layer"}, {"Kernel"}, {"ms/run", kRight}, {"Share", kRight}, {"GFLOP/s", kRight}});
+  Table table({{"Layer"}, {"ms/run", kRight}, {"Share", kRight}, {"GFLOP/s", kRight}, {"Kernel"}});
   for (const auto& [node, kernel, seconds, flops] : kernels) {
-    table.add_row({node, kernel, fmt::format("{:.3f}", 1e3 * seconds / runs),
+    table.add_row({node, fmt::format("{:.3f}", 1e3 * seconds / runs),
                    fmt::format("{:.1f}%", 100 * seconds / total.seconds),
-                   flops > 0 ? fmt::format("{:.1f}", flops / seconds / 1e9) : ""});
+                   flops > 0 ? fmt::format("{:.1f}", flops / seconds / 1e9) : "", kernel});
   }
   fmt::print("\n");
   table.print();

@@ -1,5 +1,6 @@
 #include "data.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 
@@ -90,7 +91,7 @@ Rows RowReader::read(int64_t most) {
   Rows rows;
   for (; row_ && rows.count < most; ++rows.count, advance()) {
     rows.values.resize((rows.count + 1) * width);
-    check(MoxieArrayCopyToBuffer(row_, &rows.values[rows.count * width], MOXIE_FLOAT32, width));
+    read_values(std::span(rows.values).last(width));
     if (has_labels()) rows.labels.push_back(read_label());
   }
   return rows;
@@ -117,6 +118,17 @@ void RowReader::advance() {
     check(MXDataIterGetLabel(iterator_, label_.out()));
   }
   ++row_number_;
+}
+
+void RowReader::read_values(std::span<float> values) const {
+  check(MoxieArrayCopyToBuffer(row_, values.data(), MOXIE_FLOAT32, std::ssize(values)));
+  // Files spell a missing value "nan", and a ReLU or a maximum may hide it behind a plausible
+  // result.
+  const auto bad = std::ranges::find_if_not(values, [](float x) { return std::isfinite(x); });
+  if (bad != values.end()) {
+    fail("'{}': expected a finite number in row {}, column {}, found {}", files_.data, row_number_,
+         bad - values.begin() + 1, *bad);
+  }
 }
 
 float RowReader::read_label() {

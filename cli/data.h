@@ -37,6 +37,7 @@ class RowReader {
 
  private:
   void advance();
+  void read_values(std::span<float> values) const;
   float read_label();
 
   DataFiles files_;

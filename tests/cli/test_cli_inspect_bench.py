@@ -108,14 +108,15 @@ def test_bench_needs_shapes_and_not_weights(linear):
 
 @pytest.mark.skipif(not REAL_MODELS.is_dir(), reason="../shared/models is absent")
 @pytest.mark.parametrize(
-    ("folder", "shape", "output"),
+    ("pattern", "shape", "output"),
     [
-        ("lffd-plate-small", "1,3,480,640", "(1, 4, 29, 39)"),
-        ("mobileface-v1", "1,1,100,100", "(1, 256)"),
-        ("squeezenet-v11", "1,3,224,224", "(1, 1000)"),
+        ("lffd-plate-small/*", "1,3,480,640", "(1, 4, 29, 39)"),
+        ("legacy/save_000800.json", "2,200", "(2, 10)"),
+        ("mobileface-v1/*", "1,1,100,100", "(1, 256)"),
+        ("squeezenet-v11/*", "1,3,224,224", "(1, 1000)"),
     ],
 )
-def test_real_models(folder, shape, output):
-    files = list(Path(REAL_MODELS, folder).iterdir())
+def test_real_models(pattern, shape, output):
+    files = list(REAL_MODELS.glob(pattern))
     assert output in moxie("inspect", *files, "--shape", shape).stdout
     assert "Latency" in lines("bench", *files, "--shape", shape, "--runs", 1)

@@ -129,6 +129,11 @@ def test_a_bad_row_is_not_skipped(linear, last_line):
     assert "line 12" in error_of("predict", "linear", "--data", "x.csv")
 
 
+def test_a_missing_value_spelled_nan_is_an_error(linear):
+    Path("x.csv").write_text("1,2,3,4,5\n1,2,nan,4,5\n")
+    assert "row 2, column 3" in error_of("predict", "linear", "--data", "x.csv", "--raw")
+
+
 def test_empty_data_is_an_error(linear):
     Path("x.csv").write_text("")
     assert "x.csv" in error_of("predict", "linear", "--data", "x.csv")
