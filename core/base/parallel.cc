@@ -160,4 +160,11 @@ void parallel_for(int64_t size, int tasks, FunctionRef<void(int64_t, int64_t, in
   });
 }
 
+void parallel_items(int64_t count, int tasks, FunctionRef<void(int64_t, int)> body) {
+  std::atomic<int64_t> next{0};
+  parallel_tasks(tasks, [&](int task) {
+    for (int64_t item = next++; item < count; item = next++) body(item, task);
+  });
+}
+
 }  // namespace moxie

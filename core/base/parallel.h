@@ -20,4 +20,8 @@ int task_count(int64_t size, int64_t grain);
 void parallel_for(int64_t size, int tasks,
                   FunctionRef<void(int64_t begin, int64_t end, int task)> body);
 
+// Hands items 0 to count - 1 to whichever of `tasks` tasks is free, which evens out cores of
+// unequal speed. An item's result must not depend on the task that gets it.
+void parallel_items(int64_t count, int tasks, FunctionRef<void(int64_t item, int task)> body);
+
 }  // namespace moxie

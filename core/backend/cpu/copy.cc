@@ -107,6 +107,13 @@ const Implement<prim::Assemble> assemble(plan_assemble);
 
 }  // namespace
 
+KernelPtr make_embedding(const Layout& part, const prim::Region& region, const Layout& whole) {
+  prim::Assemble embedding;
+  embedding.regions = {region};
+  embedding.background = 0;
+  return std::make_shared<AssembleKernel>(embedding, std::span(&part, 1), whole);
+}
+
 KernelPtr make_copy(const Layout& from, const Layout& to) {
   if (from.dtype == to.dtype) return std::make_shared<CopyKernel>(from, to);
   Expression identity;

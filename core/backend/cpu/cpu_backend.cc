@@ -1,10 +1,14 @@
 #include "backend/cpu/cpu_backend.h"
 
+#include <hwy/targets.h>
+
+#include <cstdlib>
 #include <unordered_map>
 
 #include "backend/cpu/copy.h"
 #include "base/error.h"
 #include "base/process.h"
+#include "base/text.h"
 
 namespace moxie::cpu {
 namespace {
@@ -25,9 +29,23 @@ class CpuBackend final : public Backend {
   std::unordered_map<std::type_index, Planner> planners;
 };
 
+// Lets one machine test the kernels that others would run.
+void limit_instruction_set() {
+  const char* const setting = std::getenv("MOXIE_MAX_SIMD");
+  const std::string_view name = setting ? setting : "";
+  if (name.empty()) return;
+  MOXIE_REQUIRE(name == "avx2" || name == "baseline",
+                "MOXIE_MAX_SIMD: expected avx2 or baseline, found {}", quoted(name));
+  // Better targets have lower bits.
+  hwy::DisableTargets((name == "avx2" ? HWY_AVX2 : HWY_STATIC_TARGET) - 1);
+}
+
 }  // namespace
 
-const Backend& backend() { return immortal<CpuBackend>(); }
+const Backend& backend() {
+  [[maybe_unused]] static const bool is_limited = (limit_instruction_set(), true);
+  return immortal<CpuBackend>();
+}
 
 void add_planner(std::type_index primitive, Planner planner) {
   immortal<CpuBackend>().planners[primitive] = std::move(planner);

@@ -21,9 +21,26 @@ void plan_matmul(const prim::Matmul& matmul, KernelPlan& plan) {
   plan_plain_matmul(matmul, plan);
 }
 
+// The tuned kernels may count in 32 bits, store the padding, and expect data under every window.
+bool is_ordinary(const ConvolutionProblem& problem) {
+  const prim::Window& window = problem.window;
+  for (int axis = 0; axis < window.rank(); ++axis) {
+    const int64_t reasonable = std::max<int64_t>(problem.data[axis + 2], 64);
+    if (std::max({window.stride[axis], window.dilation[axis], window.pad[axis]}) > reasonable ||
+        window.pad[axis] >= window.span(axis)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 void plan_problem(const ConvolutionProblem& problem, KernelPlan& plan) {
-  if (compute_in_floating_point(plan) == DType::kFloat32 && plan_dnnl_convolution(problem, plan))
-    return;
+  if (compute_in_floating_point(plan) == DType::kFloat32 && is_ordinary(problem)) {
+    for (const auto planner :
+         {plan_winograd_convolution, plan_direct_convolution, plan_dnnl_convolution}) {
+      if (planner(problem, plan)) return;
+    }
+  }
   plan_plain_convolution(problem, plan);
 }
 
@@ -51,4 +68,19 @@ const Implement<prim::ConvolutionDataGradient> data_gradient(plan_data_gradient)
 const Implement<prim::ConvolutionWeightGradient> weight_gradient(plan_weight_gradient);
 
 }  // namespace
+
+void use_channels_last(const prim::Epilogue& epilogue, KernelPlan& plan) {
+  plan.inputs[0] = Layout::channels_last(plan.inputs[0]);
+  plan.inputs[1] = Layout::row_major(plan.inputs[1]);
+  plan.outputs[0] = Layout::channels_last(plan.outputs[0]);
+  lay_out_epilogue(epilogue, plan);
+}
+
+void lay_out_epilogue(const prim::Epilogue& epilogue, KernelPlan& plan) {
+  if (epilogue.bias) plan.inputs[2] = Layout::row_major(plan.inputs[2]);
+  if (!epilogue.residual) return;
+  plan.inputs[epilogue.residual_input()] = plan.outputs[0];
+  plan.in_place.emplace_back(epilogue.residual_input(), 0);
+}
+
 }  // namespace moxie::cpu

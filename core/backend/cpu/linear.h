@@ -19,9 +19,18 @@ struct ConvolutionProblem {
   prim::Epilogue epilogue;
 };
 
+// Asks for a dense bias, and a residual that lies as the output does, which may overwrite it.
+void lay_out_epilogue(const prim::Epilogue& epilogue, KernelPlan& plan);
+// The same, with channels-last activations and row-major weights.
+void use_channels_last(const prim::Epilogue& epilogue, KernelPlan& plan);
+
 // Matrices must be row-major, or transposes of row-major ones.
 bool plan_dnnl_matmul(const prim::Matmul& matmul, KernelPlan& plan);
 bool plan_dnnl_convolution(const ConvolutionProblem& problem, KernelPlan& plan);
+
+// Our own, for the shapes on which they beat oneDNN.
+bool plan_winograd_convolution(const ConvolutionProblem& problem, KernelPlan& plan);
+bool plan_direct_convolution(const ConvolutionProblem& problem, KernelPlan& plan);
 
 // These use only BLAS, and accept everything.
 void plan_plain_matmul(const prim::Matmul& matmul, KernelPlan& plan);

@@ -96,28 +96,6 @@ class WeightGradientKernel final : public Kernel {
   int64_t blocked_bytes_;
 };
 
-// For the two passes that take activations and weights, and make activations.
-void use_packed_weights(KernelPlan& plan, const Description& description,
-                        const memory::desc& packed) {
-  plan.inputs[0] = Layout::channels_last(plan.inputs[0]);
-  plan.inputs[1] = Layout::row_major(plan.inputs[1]);
-  plan.outputs[0] = Layout::channels_last(plan.outputs[0]);
-  onednn::pack_weights(plan, description.given_weights, packed);
-}
-
-// oneDNN's kernels count in 32 bits, and some mishandle a window that lies wholly in the padding.
-bool is_ordinary(const ConvolutionProblem& problem) {
-  constexpr int64_t kLargest = int64_t{1} << 20;
-  const prim::Window& window = problem.window;
-  for (int axis = 0; axis < window.rank(); ++axis) {
-    if (window.stride[axis] > kLargest || window.dilation[axis] > kLargest ||
-        window.pad[axis] >= window.span(axis)) {
-      return false;
-    }
-  }
-  return true;
-}
-
 // oneDNN's weight gradient is wrong for a strided 1x1 window over less than a vector of channels.
 bool is_narrow_and_subsampled(const ConvolutionProblem& problem) {
   constexpr int64_t kWidestVector = 16;
@@ -132,20 +110,21 @@ bool is_narrow_and_subsampled(const ConvolutionProblem& problem) {
 }  // namespace
 
 bool plan_dnnl_convolution(const ConvolutionProblem& problem, KernelPlan& plan) {
-  if (!is_ordinary(problem)) return false;
   const Description description(problem);
   if (problem.pass == Pass::kForward) {
     const auto descriptor =
         description.forward(dnnl::prop_kind::forward_inference, problem.epilogue);
     if (!onednn::is_fast(descriptor)) return false;
-    use_packed_weights(plan, description, descriptor.weights_desc());
+    use_channels_last(problem.epilogue, plan);
+    onednn::pack_weights(plan, description.given_weights, descriptor.weights_desc());
     onednn::use_call(plan, "convolution", descriptor,
                      {{DNNL_ARG_SRC, 0}, {DNNL_ARG_WEIGHTS, 1}, {DNNL_ARG_DST, Call::kOutput}},
                      problem.epilogue);
   } else if (problem.pass == Pass::kDataGradient) {
     const auto descriptor = description.backward<dnnl::convolution_backward_data>();
     if (!onednn::is_fast(descriptor)) return false;
-    use_packed_weights(plan, description, descriptor.weights_desc());
+    use_channels_last(problem.epilogue, plan);
+    onednn::pack_weights(plan, description.given_weights, descriptor.weights_desc());
     onednn::use_call(
         plan, "convolution data gradient", descriptor,
         {{DNNL_ARG_DIFF_DST, 0}, {DNNL_ARG_WEIGHTS, 1}, {DNNL_ARG_DIFF_SRC, Call::kOutput}});

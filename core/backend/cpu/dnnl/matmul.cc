@@ -31,6 +31,7 @@ bool plan_dnnl_matmul(const prim::Matmul& matmul, KernelPlan& plan) {
                            : dnnl::memory::desc(),
       describe(output), onednn::attributes(matmul.epilogue), true);
   if (!onednn::is_fast(descriptor)) return false;
+  lay_out_epilogue(matmul.epilogue, plan);
   if (packs) onednn::pack_weights(plan, weights, descriptor.weights_desc());
   onednn::use_call(
       plan, "matmul", descriptor,

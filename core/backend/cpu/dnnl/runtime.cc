@@ -139,16 +139,9 @@ Call reorder(const memory::desc& from, const memory::desc& to) {
 
 void use_call(KernelPlan& plan, std::string_view what, const dnnl::primitive_desc_base& descriptor,
               std::vector<Call::Argument> arguments, const prim::Epilogue& epilogue) {
-  if (epilogue.bias) {
-    arguments.push_back({DNNL_ARG_BIAS, 2});
-    plan.inputs[2] = Layout::row_major(plan.inputs[2]);
-  }
+  if (epilogue.bias) arguments.push_back({DNNL_ARG_BIAS, 2});
   const auto kernel = std::make_shared<CallKernel>(what, Call(descriptor, arguments));
-  if (epilogue.residual) {
-    const int input = epilogue.residual_input();
-    kernel->add_residual(input, plan.inputs[input] = plan.outputs[0]);
-    plan.in_place.emplace_back(input, 0);
-  }
+  if (epilogue.residual) kernel->add_residual(epilogue.residual_input(), plan.outputs[0]);
   plan.kernel = kernel;
 }
 
