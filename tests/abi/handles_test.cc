@@ -198,6 +198,16 @@ TEST_CASE("operator handles are checked too") {
              ContainsSubstring("found an operator"));
 }
 
+TEST_CASE("iterator handles and their creators are checked too") {
+  void* const freed = Array::none().get();
+  check_refusals(
+      "a data iterator", freed,
+      {USE(MXDataIterFree), USE(MXDataIterNext), USE(MXDataIterBeforeFirst), USE(MXDataIterGetData),
+       USE(MXDataIterGetLabel), USE(MXDataIterGetIndex), USE(MXDataIterGetPadNum)});
+  check_refusals("a data iterator creator", freed,
+                 {USE(MXDataIterGetIterInfo), USE(MXDataIterCreateIter)});
+}
+
 TEST_CASE("functions of missing features say so") {
   const Array array = Array::none();
   for (const auto& [function, call] :
