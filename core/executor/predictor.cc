@@ -7,10 +7,11 @@
 namespace moxie {
 namespace {
 
-// The endings by which MXNet's initializers know a parameter.
-bool is_named_like_a_weight(std::string_view name) {
-  return name.ends_with("weight") || name.ends_with("bias") || name.ends_with("gamma") ||
-         name.ends_with("beta");
+// Gluon annotates every parameter, and MXNet's initializers know one by the end of its name.
+bool is_marked_as_weight(const Node& variable) {
+  const std::string& name = variable.name;
+  return variable.attributes.contains("__wd_mult__") || name.ends_with("weight") ||
+         name.ends_with("bias") || name.ends_with("gamma") || name.ends_with("beta");
 }
 
 // The nodes that some operator takes as a weight or a state, perhaps after a cast or a reshape.
@@ -35,11 +36,7 @@ void require_weights(const Graph& graph, const ByName<Array>& parameters,
   for (const Node* variable : graph.variables()) {
     const std::string& name = variable->name;
     if (parameters.contains(name) || input_shapes.contains(name)) continue;
-    // A loss may weigh its examples with an input, so a name counts only if it is no label's.
-    if (learned.contains(variable) ||
-        (is_named_like_a_weight(name) && name.find("label") == std::string::npos)) {
-      missing.push_back(name);
-    }
+    if (learned.contains(variable) || is_marked_as_weight(*variable)) missing.push_back(name);
   }
   MOXIE_REQUIRE(missing.empty(),
                 "the parameters lack {}{}; expected the file that was saved with this symbol",

@@ -96,6 +96,13 @@ TEST_CASE("a missing weight or moving statistic is an error") {
       create(Symbol::apply("FullyConnected", "fc", {data, weight}, {{"num_hidden", "2"}}),
              {{"arg:fc_bias", pair}}),
       ContainsSubstring("'learned_0'"));
+
+  const Symbol annotated = Symbol::variable("scale");
+  annotated.set("wd_mult", "1.0");
+  for (const Symbol& factor : {annotated, Symbol::variable("mix_weight")}) {
+    const Symbol scaled = Symbol::apply("elemwise_mul", "scaled", {dense_layer(), factor});
+    CHECK_THROWS_WITH(create(scaled, dense_parameters()), ContainsSubstring("lack"));
+  }
 }
 
 TEST_CASE("labels and recurrent states need not be among the parameters") {
