@@ -32,7 +32,9 @@ std::string with_commas(int64_t number) { return fmt::format("{}", fmt::group_di
 std::string with_si_prefix(double number) {
   if (number < 1000) return fmt::format("{:.0f}", number);
   std::string_view prefixes = "kMGTPE";
-  for (number /= 1000; number >= 999.995 && prefixes.size() > 1; number /= 1000) {
+  number /= 1000;
+  while (number >= 999.995 && prefixes.size() > 1) {
+    number /= 1000;
     prefixes.remove_prefix(1);
   }
   return fmt::format("{:.2f} {}", number, prefixes.front());
