@@ -34,4 +34,8 @@ add_dependencies(abi_tests abi_host)
 target_compile_definitions(abi_tests PRIVATE
   MOXIE_HOST="$<TARGET_FILE:abi_host>" MOXIE_LIBRARY="$<TARGET_FILE:moxie>" MOXIE_NM="${CMAKE_NM}")
 
+# The kernels that a CPU without AVX2 runs, which include oneDNN's for every convolution.
+add_test(NAME baseline_kernels COMMAND abi_tests [kernels])
+set_tests_properties(baseline_kernels PROPERTIES ENVIRONMENT MOXIE_MAX_SIMD=baseline)
+
 add_subdirectory(parity)
