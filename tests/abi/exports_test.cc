@@ -1,12 +1,14 @@
 #include <glob.h>
 
 #include <algorithm>
+#include <catch2/matchers/catch_matchers_container_properties.hpp>
 #include <set>
 #include <sstream>
 
 #include "abi/common.h"
 
 using namespace test;
+using Catch::Matchers::IsEmpty;
 
 namespace {
 
@@ -52,8 +54,8 @@ TEST_CASE("the library exports what the headers declare, and nothing else") {
   const NameSet exported = exported_names();
   const NameSet declared = declared_names();
   CHECK(declared.contains("MXGetLastError"));
-  CHECK(difference(exported, declared) == Names{});
-  CHECK(difference(declared, exported) == Names{});
+  CHECK_THAT(difference(exported, declared), IsEmpty());
+  CHECK_THAT(difference(declared, exported), IsEmpty());
 }
 
 TEST_CASE("every function of the supported groups is exported") {
@@ -65,5 +67,5 @@ TEST_CASE("every function of the supported groups is exported") {
     if (groups.contains(group)) wanted.insert(name);
   }
   CHECK(wanted.size() > 100);
-  CHECK(difference(wanted, exported_names()) == Names{});
+  CHECK_THAT(difference(wanted, exported_names()), IsEmpty());
 }

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <atomic>
 #include <functional>
@@ -53,8 +55,9 @@ void check_refusals(const std::string& kind, void* freed, const std::vector<Use>
       if (!handle && function.ends_with("Free")) {
         CHECK(call(handle) == 0);
       } else {
-        CHECK_THAT(error_of(call(handle)), StartsWith("MXNetError: " + function + ": expected " +
-                                                      kind + " handle, found " + found));
+        CHECK_THAT(error_of(call(handle)),
+                   StartsWith(fmt::format("MXNetError: {}: expected {} handle, found {}", function,
+                                          kind, found)));
       }
     }
   }

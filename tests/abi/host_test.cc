@@ -9,5 +9,5 @@ TEST_CASE("the library is a quiet guest that never hangs its host") {
   const std::string command = "MOXIE_NUM_THREADS=3 '" MOXIE_HOST "' '" MOXIE_LIBRARY "' " + name +
                               " > '" + folder / "output" + "' 2>&1";
   CHECK(std::system(command.c_str()) == 0);  // NOLINT(bugprone-command-processor)
-  CHECK(test::read_file(folder / "output") == std::string());
+  CHECK_THAT(test::read_file(folder / "output"), Catch::Matchers::Equals(""));
 }
