@@ -92,10 +92,10 @@ struct LeakyRelu : Operation {
   Values compute(Inputs& in) const override {
     const Value& x = in[0];
     require_floating(x);
-    if (act_type == "leaky") return {leaky_relu(x, slope)};
     if (act_type == "prelu") return {learned(x, in[1])};
     if (act_type == "rrelu") return randomized(x);
     return {fuse_one([&] {
+      if (act_type == "leaky") return leaky_relu(x, slope);
       if (act_type == "gelu") return gelu(x);
       return act_type == "elu" ? elu(x, slope) : kSeluScale * elu(x, kSeluAlpha);
     })};

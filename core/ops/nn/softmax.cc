@@ -8,7 +8,7 @@
 namespace moxie {
 namespace {
 
-struct SoftmaxFamily : AxisDroppingOperation {
+struct SoftmaxFamily : Operation {
   int axis = -1;
   std::optional<double> temperature;
   DType dtype = DType::kUnknown;
@@ -53,7 +53,6 @@ struct Softmax : SoftmaxFamily {
   }
 
   void configure(Signature& signature) override {
-    SoftmaxFamily::configure(signature);
     if (!use_length.value_or(false)) signature.drop_input("length");
   }
 

@@ -64,22 +64,22 @@ struct SwapAxis : Permutation {
 };
 
 struct BroadcastTo : Operation {
-  Shape shape = Shape::unknown();
+  Dims shape;
 
   void declare(Declaration& op) override {
     op.name("broadcast_to");
     op.doc("Repeats an array along its axes of extent 1.");
     op.input("data", "Any array.");
-    op.attribute("shape", shape, "The shape of the result. An unknown extent keeps the data's.");
+    op.attribute("shape", shape, "The shape of the result. 0 keeps the data's extent.").at_least(0);
   }
 
   Values compute(Inputs& in) const override {
     const Shape& data = in[0].shape();
-    MOXIE_REQUIRE(shape.rank() == data.rank(),
+    MOXIE_REQUIRE(shape.size() == data.rank(),
                   "expected a shape with as many axes as the data's {}, found {}", data, shape);
     Shape result = data;
     for (int axis = 0; axis < data.rank(); ++axis) {
-      if (shape[axis] != kUnknownExtent) result[axis] = shape[axis];
+      if (shape[axis] != 0) result[axis] = shape[axis];
     }
     return {broadcast_to(in[0], result)};
   }

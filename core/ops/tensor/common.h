@@ -3,7 +3,6 @@
 
 #include <array>
 
-#include "base/settings.h"
 #include "ops/registry.h"
 
 namespace moxie {
@@ -20,17 +19,8 @@ struct SameShapeOperation : Operation {
   void infer_shapes(ShapeFacts& shapes) const override { shapes.unify(); }
 };
 
-// An operator that removes axes. Outside NumPy-shape mode there are no scalars, so it leaves (1,).
-// Like the attributes, the mode is read when the operator is configured.
-struct AxisDroppingOperation : Operation {
-  void configure(Signature& /*signature*/) override { has_scalars_ = numpy_shapes(); }
-  Shape or_vector(const Shape& shape) const {
-    return shape.rank() == 0 && !has_scalars_ ? Shape{1} : shape;
-  }
-
- private:
-  bool has_scalars_ = false;
-};
+// MXNet's classic operators leave (1,) where they remove the last axis, in NumPy-shape mode too.
+inline Shape or_vector(const Shape& shape) { return shape.rank() == 0 ? Shape{1} : shape; }
 
 // `shape` without the axes, which may be negative.
 inline Shape without_axes(const Shape& shape, const Dims& axes) {

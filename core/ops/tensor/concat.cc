@@ -46,7 +46,7 @@ struct Concat : Operation {
   Values compute(Inputs& in) const override { return {concatenate(in, dim)}; }
 };
 
-struct SliceChannel : AxisDroppingOperation {
+struct SliceChannel : Operation {
   int num_outputs = 0;
   int axis = 1;
   bool squeeze_axis = false;
@@ -63,7 +63,6 @@ struct SliceChannel : AxisDroppingOperation {
   }
 
   void configure(Signature& signature) override {
-    AxisDroppingOperation::configure(signature);
     signature.outputs.clear();
     for (int i = 0; i < num_outputs; ++i) signature.outputs.push_back(fmt::format("output{}", i));
   }
@@ -80,7 +79,7 @@ struct SliceChannel : AxisDroppingOperation {
   }
 
   Shape output_shape(const Shape& part) const {
-    return squeeze_axis ? or_vector(without_axes(part, {axis})) : part;
+    return squeeze_axis ? without_axes(part, {axis}) : part;
   }
 
   void infer_shapes(ShapeFacts& shapes) const override {

@@ -6,7 +6,7 @@
 namespace moxie {
 namespace {
 
-struct Product : AxisDroppingOperation {
+struct Product : Operation {
   bool transpose_a = false;
   bool transpose_b = false;
   std::string forward_stype = "None";
@@ -20,8 +20,7 @@ struct Product : AxisDroppingOperation {
         .choices({"None", "default", "csr", "row_sparse"});
   }
 
-  void configure(Signature& signature) override {
-    AxisDroppingOperation::configure(signature);
+  void configure(Signature& /*signature*/) override {
     MOXIE_REQUIRE(forward_stype == "None" || forward_stype == "default", ErrorKind::kNotImplemented,
                   "sparse results are not implemented");
   }

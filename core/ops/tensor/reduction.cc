@@ -7,7 +7,7 @@
 namespace moxie {
 namespace {
 
-struct AlongAxes : AxisDroppingOperation {
+struct AlongAxes : Operation {
   bool keepdims = false;
 
   void declare_keepdims(Declaration& op) const {

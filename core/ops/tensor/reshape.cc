@@ -1,6 +1,7 @@
 // Operators that change an array's shape and keep the order of its elements.
 #include "ops/tensor/reshape.h"
 
+#include "base/settings.h"
 #include "ops/primitives/movement.h"
 #include "ops/tensor/common.h"
 
@@ -91,7 +92,7 @@ void infer_input_extent(ShapeFacts& shapes) {
 }
 
 // An operator that is no more than a rule for the new shape, which copes with unknown extents.
-struct Reshaping : AxisDroppingOperation {
+struct Reshaping : Operation {
   virtual Shape result_shape(const Shape& data) const = 0;
 
   void infer_shapes(ShapeFacts& shapes) const override {

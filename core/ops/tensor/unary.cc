@@ -64,7 +64,9 @@ struct Clip : SameShapeOperation {
     op.attribute("a_max", a_max, "The upper bound.").required();
   }
 
-  Values compute(Inputs& in) const override { return {clip(in[0], a_min, a_max)}; }
+  Values compute(Inputs& in) const override {
+    return {fuse_one([&] { return clip(in[0], a_min, a_max); })};
+  }
 };
 
 const Register<Clip> clip_operator;
