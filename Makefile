@@ -28,7 +28,7 @@ demo: all ## Train LeNet on Fashion-MNIST, save it, reload it and print its accu
 	@BUILD=$(BUILD) scripts/demo
 
 test: override CMAKE_FLAGS += -DMOXIE_WERROR=ON
-test: test-cpp install-oracle ## Run every test, and the demo
+test: install-oracle test-cpp ## Run every test, and the demo
 	MOXIE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests
 	BUILD=$(BUILD) scripts/demo | tee $(BUILD)/demo.log
 	@tail -n 1 $(BUILD)/demo.log | grep -qE '^test accuracy (0\.9|1\.0)' || \

@@ -39,3 +39,14 @@ add_test(NAME baseline_kernels COMMAND abi_tests [kernels])
 set_tests_properties(baseline_kernels PROPERTIES ENVIRONMENT MOXIE_MAX_SIMD=baseline)
 
 add_subdirectory(parity)
+
+# Where MXNet is installed, it writes its results for the sample table before the driver runs.
+set(oracle ${PROJECT_SOURCE_DIR}/.deps/oracle/bin/python)
+set(reference ${CMAKE_CURRENT_BINARY_DIR}/ops/reference)
+target_compile_definitions(ops_tests PRIVATE MOXIE_REFERENCE_DIR="${reference}")
+add_test(NAME ops_reference COMMAND ${oracle} ${CMAKE_CURRENT_SOURCE_DIR}/ops/reference.py ${reference})
+set_tests_properties(ops_reference PROPERTIES FIXTURES_SETUP reference)
+set_tests_properties(ops PROPERTIES FIXTURES_REQUIRED reference)
+if(NOT EXISTS ${oracle})
+  set_tests_properties(ops_reference PROPERTIES DISABLED ON)
+endif()
