@@ -48,8 +48,8 @@ bool ProgressBar::is_due() const { return is_visible_ && clock_.seconds() >= nex
 
 void ProgressBar::draw(double fraction, std::string_view status) {
   next_draw_ = clock_.seconds() + kSecondsBetweenDraws;
-  // A line that reaches the last column wraps, and can no longer be drawn over.
-  const int width = terminal_width() - 1;
+  // A line that wraps can no longer be drawn over, so leave room even for an echoed "^C".
+  const int width = std::max(terminal_width() - 3, 0);
   const std::string text = fmt::format("{:3.0f}%  {}", std::floor(100 * fraction), status);
   const int room = width - static_cast<int>(title_.size() + text.size()) - 3;
   const int length = std::clamp(room, 0, kWidestBar);
