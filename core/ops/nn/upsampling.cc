@@ -34,7 +34,7 @@ struct UpSampling : Operation {
     op.variadic_input("data",
                       "For nearest, batches (N, C, H, W) that all get the size of the first one's "
                       "result. For bilinear, one batch and the weights.");
-    op.attribute("scale", scale, "The factor.").required().range(1, kMaxWindowEntry / 2);
+    op.attribute("scale", scale, "The factor.").required().range(1, kMaxWindowEntry / 2.0);
     op.attribute("num_filter", num_filter, "Has no effect: each channel has a filter.").at_least(0);
     op.attribute("sample_type", sample_type,
                  "Repeat pixels, or apply a transposed convolution that starts out as bilinear.")
