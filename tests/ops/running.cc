@@ -46,7 +46,10 @@ void check_close(const char* what, const Tensors& found, const Tensors& expected
     if (expected[i].dtype) CHECK(*found[i].dtype == *expected[i].dtype);
     CHECK(found[i].shape == expected[i].shape);
     if (found[i].shape != expected[i].shape) continue;
-    CHECK(first_difference(found[i].values, expected[i].values, tolerance, least_scale) == "");
+    const std::string difference =
+        first_difference(found[i].values, expected[i].values, tolerance, least_scale);
+    INFO(difference);
+    CHECK(difference.empty());
   }
 }
 
