@@ -20,19 +20,44 @@
   X(Sign,      1, Exact, T(a > T(0)) - T(a < T(0)))                 \
   X(Relu,      1, Exact, a <= T(0) ? T(0) : a)                      \
   X(Trunc,     1, Real,  trunc(a))                                  \
+  X(Floor,     1, Real,  floor(a))                                  \
+  X(Ceil,      1, Real,  ceil(a))                                   \
+  X(Round,     1, Real,  round(a))                                  \
   X(Sqrt,      1, Real,  sqrt(a))                                   \
+  X(Cbrt,      1, Real,  cbrt(a))                                   \
   X(Exp,       1, Real,  exp(a))                                    \
   X(Expm1,     1, Real,  expm1(a))                                  \
   X(Log,       1, Real,  log(a))                                    \
+  X(Log1p,     1, Real,  log1p(a))                                  \
+  X(Log2,      1, Real,  log2(a))                                   \
+  X(Log10,     1, Real,  log10(a))                                  \
+  X(Sin,       1, Real,  sin(a))                                    \
+  X(Cos,       1, Real,  cos(a))                                    \
+  X(Tan,       1, Real,  tan(a))                                    \
+  X(Asin,      1, Real,  asin(a))                                   \
+  X(Acos,      1, Real,  acos(a))                                   \
+  X(Atan,      1, Real,  atan(a))                                   \
+  X(Sinh,      1, Real,  sinh(a))                                   \
+  X(Cosh,      1, Real,  cosh(a))                                   \
   X(Tanh,      1, Real,  tanh(a))                                   \
+  X(Asinh,     1, Real,  asinh(a))                                  \
+  X(Acosh,     1, Real,  acosh(a))                                  \
+  X(Atanh,     1, Real,  atanh(a))                                  \
   X(Sigmoid,   1, Real,  T(1) / (T(1) + exp(-a)))                   \
   X(Softplus,  1, Real,  a > T(20) ? a + exp(-a) : log1p(exp(a)))   \
   X(Erf,       1, Real,  erf(a))                                    \
+  X(Erfinv,    1, Real,  erfinv(a))                                 \
+  X(Gamma,     1, Real,  tgamma(a))                                 \
+  X(LogGamma,  1, Real,  log_gamma(a))                              \
+  X(Digamma,   1, Real,  digamma(a))                                \
   X(Add,       2, Exact, a + b)                                     \
   X(Subtract,  2, Exact, a - b)                                     \
   X(Multiply,  2, Exact, a * b)                                     \
   X(Divide,    2, Exact, divide(a, b))                              \
+  X(Modulo,    2, Exact, modulo(a, b))                              \
   X(Power,     2, Real,  pow(a, b))                                 \
+  X(Hypot,     2, Real,  hypot(a, b))                               \
+  X(Zeta,      2, Real,  zeta(a, b))                                \
   X(Maximum,   2, Exact, (a > b) | (a != a) ? a : b)                \
   X(Minimum,   2, Exact, (a < b) | (a != a) ? a : b)                \
   X(Equal,     2, Exact, a == b ? T(1) : T(0))                      \

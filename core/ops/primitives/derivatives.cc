@@ -28,28 +28,72 @@ Value chain(Function function, int operand, const Values& operands, const Value&
       return select(less_equal(y, 0), 0, g);
     case Function::kSqrt:
       return g * 0.5 / y;
+    case Function::kCbrt:
+      return g / (3 * square(y));
     case Function::kExp:
       return g * y;
     case Function::kExpm1:
       return g * (y + 1);
     case Function::kLog:
       return g / a;
+    case Function::kLog1p:
+      return g / (1 + a);
+    case Function::kLog2:
+      return g / (a * std::numbers::ln2);
+    case Function::kLog10:
+      return g / (a * std::numbers::ln10);
+    case Function::kSin:
+      return g * cos(a);
+    case Function::kCos:
+      return -g * sin(a);
+    case Function::kTan:
+      return g * (1 + square(y));
+    case Function::kAsin:
+      return g / sqrt((1 - a) * (1 + a));
+    case Function::kAcos:
+      return -g / sqrt((1 - a) * (1 + a));
+    case Function::kAtan:
+      return g / (1 + square(a));
+    case Function::kSinh:
+      return g * cosh(a);
+    case Function::kCosh:
+      return g * sinh(a);
     case Function::kTanh:
       return g * (1 - square(y));
+    case Function::kAsinh:
+      return g / hypot(a, 1);
+    case Function::kAcosh:
+      return g / sqrt((a - 1) * (a + 1));
+    case Function::kAtanh:
+      return g / ((1 - a) * (1 + a));
     case Function::kSigmoid:
       return g * y * (1 - y);
     case Function::kSoftplus:
       return g * -expm1(-y);
     case Function::kErf:
       return g * exp(-square(a)) * (2 * std::numbers::inv_sqrtpi);
+    case Function::kErfinv:
+      return g * exp(square(y)) * (0.5 / std::numbers::inv_sqrtpi);
+    case Function::kGamma:
+      return g * y * digamma(a);
+    case Function::kLogGamma:
+      return g * digamma(a);
+    case Function::kDigamma:
+      return g * map(Function::kZeta, {a, 2});
+    case Function::kZeta:
+      return first ? -g * b * map(Function::kZeta, {a, b + 1}) : Value();
     case Function::kSubtract:
       return first ? g : -g;
     case Function::kMultiply:
       return g * (first ? b : a);
     case Function::kDivide:
       return first ? g / b : -g * y / b;
+    case Function::kModulo:
+      return first ? g : -g * floor(a / b);
     case Function::kPower:
       return first ? g * b * power(a, b - 1) : g * y * log(a);
+    case Function::kHypot:
+      return g * (first ? a : b) / y;
     case Function::kMaximum:
       return select(first ? greater_equal(a, b) : less(a, b), g, 0);
     case Function::kMinimum:
@@ -58,6 +102,9 @@ Value chain(Function function, int operand, const Values& operands, const Value&
       return first ? Value() : operand == 1 ? select(a, g, 0) : select(a, 0, g);
     case Function::kSign:
     case Function::kTrunc:
+    case Function::kFloor:
+    case Function::kCeil:
+    case Function::kRound:
     case Function::kEqual:
     case Function::kNotEqual:
     case Function::kLess:

@@ -58,19 +58,45 @@ inline Value abs(const Value& x) { return map(Function::kAbs, {x}); }
 inline Value sign(const Value& x) { return map(Function::kSign, {x}); }
 inline Value relu(const Value& x) { return map(Function::kRelu, {x}); }
 inline Value trunc(const Value& x) { return map(Function::kTrunc, {x}); }
+inline Value floor(const Value& x) { return map(Function::kFloor, {x}); }
+inline Value ceil(const Value& x) { return map(Function::kCeil, {x}); }
+// Halves go away from 0.
+inline Value round(const Value& x) { return map(Function::kRound, {x}); }
 inline Value sqrt(const Value& x) { return map(Function::kSqrt, {x}); }
+inline Value cbrt(const Value& x) { return map(Function::kCbrt, {x}); }
 inline Value exp(const Value& x) { return map(Function::kExp, {x}); }
 inline Value expm1(const Value& x) { return map(Function::kExpm1, {x}); }
 inline Value log(const Value& x) { return map(Function::kLog, {x}); }
+inline Value log1p(const Value& x) { return map(Function::kLog1p, {x}); }
+inline Value log2(const Value& x) { return map(Function::kLog2, {x}); }
+inline Value log10(const Value& x) { return map(Function::kLog10, {x}); }
+inline Value sin(const Value& x) { return map(Function::kSin, {x}); }
+inline Value cos(const Value& x) { return map(Function::kCos, {x}); }
+inline Value tan(const Value& x) { return map(Function::kTan, {x}); }
+inline Value asin(const Value& x) { return map(Function::kAsin, {x}); }
+inline Value acos(const Value& x) { return map(Function::kAcos, {x}); }
+inline Value atan(const Value& x) { return map(Function::kAtan, {x}); }
+inline Value sinh(const Value& x) { return map(Function::kSinh, {x}); }
+inline Value cosh(const Value& x) { return map(Function::kCosh, {x}); }
 inline Value tanh(const Value& x) { return map(Function::kTanh, {x}); }
+inline Value asinh(const Value& x) { return map(Function::kAsinh, {x}); }
+inline Value acosh(const Value& x) { return map(Function::kAcosh, {x}); }
+inline Value atanh(const Value& x) { return map(Function::kAtanh, {x}); }
 inline Value sigmoid(const Value& x) { return map(Function::kSigmoid, {x}); }
 inline Value softplus(const Value& x) { return map(Function::kSoftplus, {x}); }
 inline Value erf(const Value& x) { return map(Function::kErf, {x}); }
+inline Value erfinv(const Value& x) { return map(Function::kErfinv, {x}); }
+inline Value tgamma(const Value& x) { return map(Function::kGamma, {x}); }
+inline Value log_gamma(const Value& x) { return map(Function::kLogGamma, {x}); }
+inline Value digamma(const Value& x) { return map(Function::kDigamma, {x}); }
 inline Value square(const Value& x) { return x * x; }
 inline Value softsign(const Value& x) {
   return fuse_one([&] { return x / (1 + abs(x)); });
 }
 inline Value power(const Term& a, const Term& b) { return map(Function::kPower, {a, b}); }
+inline Value hypot(const Term& a, const Term& b) { return map(Function::kHypot, {a, b}); }
+// The remainder has the sign of `b`, and is 0 for a divisor of 0.
+inline Value modulo(const Term& a, const Term& b) { return map(Function::kModulo, {a, b}); }
 
 // In a tie, the gradient goes to `a`.
 inline Value maximum(const Term& a, const Term& b) { return map(Function::kMaximum, {a, b}); }

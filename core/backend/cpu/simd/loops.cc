@@ -4,6 +4,7 @@
 
 #include "backend/cpu/simd/movers.h"
 #include "backend/cpu/simd/targets.h"
+#include "backend/cpu/special_functions.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/simd/loops.cc"
@@ -18,8 +19,10 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 using prim::Reduction;
-using std::erf, std::exp, std::expm1, std::log, std::log1p, std::pow, std::sqrt, std::tanh,
-    std::trunc;
+using std::acos, std::acosh, std::asin, std::asinh, std::atan, std::atanh, std::cbrt, std::ceil,
+    std::cos, std::cosh, std::erf, std::exp, std::expm1, std::floor, std::hypot, std::log,
+    std::log10, std::log1p, std::log2, std::pow, std::round, std::sin, std::sinh, std::sqrt,
+    std::tan, std::tanh, std::tgamma, std::trunc;
 
 template <class T>
 T divide(T a, T b) {
@@ -28,6 +31,19 @@ T divide(T a, T b) {
     if (b == -1) return -a;
   }
   return a / b;
+}
+
+template <class T>
+T modulo(T a, T b) {
+  if (b == 0) return 0;
+  T rest;
+  if constexpr (std::is_integral_v<T>) {
+    rest = b == -1 ? 0 : a % b;
+  } else {
+    rest = std::fmod(a, b);
+  }
+  if (rest == 0) return 0;
+  return (rest < 0) == (b < 0) ? rest : rest + b;
 }
 
 template <class T>
