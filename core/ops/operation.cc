@@ -38,8 +38,13 @@ void Declaration::input(std::string name, std::string doc, InputRole role,
 }
 
 void Declaration::variadic_input(std::string name, std::string doc) {
-  input(std::move(name), std::move(doc));
+  input_list(std::move(name), std::move(doc));
   is_variadic_ = true;
+}
+
+void Declaration::input_list(std::string name, std::string doc) {
+  input(std::move(name), std::move(doc));
+  ends_with_list_ = true;
 }
 
 void Declaration::outputs(std::vector<std::string> names, size_t hidden) {

@@ -52,6 +52,8 @@ class Declaration : public Schema {
   // Any number of inputs, named arg0, arg1, ..., whose count is the attribute `num_args`. Declare
   // that attribute too, or leave it out if MXNet does not list it.
   void variadic_input(std::string name, std::string doc);
+  // Any number of inputs, which `configure` puts into the signature in place of this one.
+  void input_list(std::string name, std::string doc);
   // One output called "output" unless this is used. The last `hidden` of them are not shown.
   void outputs(std::vector<std::string> names, size_t hidden = 0);
   // The gradient rule applies whether or not a gradient arrives.
@@ -64,6 +66,7 @@ class Declaration : public Schema {
   std::string doc_;
   Signature signature_{{}, {"output"}};
   std::vector<std::string> input_docs_;
+  bool ends_with_list_ = false;
   bool is_variadic_ = false;
   bool is_loss_head_ = false;
 };

@@ -41,7 +41,7 @@ std::vector<Operator::Argument> Operator::arguments() const {
   std::vector<Argument> arguments;
   const std::vector<Input>& inputs = declaration_.signature_.inputs;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    const bool is_list = is_variadic() && i + 1 == inputs.size();
+    const bool is_list = declaration_.ends_with_list_ && i + 1 == inputs.size();
     arguments.push_back({inputs[i].name, is_list ? "NDArray-or-Symbol[]" : "NDArray-or-Symbol",
                          declaration_.input_docs_[i]});
   }
