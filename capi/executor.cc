@@ -36,11 +36,6 @@ Device device_of(int dev_type, int dev_id, uint32_t group_count = 0,
   return device;
 }
 
-GradientRequest request_from_code(uint32_t code) {
-  if (code > 3) refuse("expected a gradient request from 0 to 3, found {}", code);
-  return code == 2 ? GradientRequest::kWrite : static_cast<GradientRequest>(code);
-}
-
 GradientRequest request_from_name(std::string_view name) {
   if (name == "null") return GradientRequest::kNone;
   if (name == "write") return GradientRequest::kWrite;

@@ -1,3 +1,4 @@
+#include "autograd/operators.h"
 #include "engine/engine.h"
 #include "formats/params.h"
 #include "mxnet/c_api.h"
@@ -34,6 +35,14 @@ Array reshaped(const Array& array, const Dims& spec, bool reverse) {
   // Plain extents may cover only the first elements, which the Reshape operator would refuse.
   const bool is_plain = std::ranges::all_of(spec, [](int64_t extent) { return extent > 0; });
   return array.reshaped(is_plain ? Shape(spec) : resolve_reshape(array.shape(), spec, reverse));
+}
+
+// Gradients pass through a view that is taken while recording.
+template <class View, class... Arguments>
+void return_view(NDArrayHandle handle, NDArrayHandle* out, View view,
+                 const Arguments&... arguments) {
+  const autograd::Tracked whole = object_of<ArrayObject>(handle)->tracked();
+  return_tracked(out, autograd::track_view(whole, std::invoke(view, whole.array, arguments...)));
 }
 
 void return_arrays(NamedArrays contents, uint32_t* out_size, NDArrayHandle** out_arr,
@@ -146,35 +155,33 @@ int MXNDArrayWaitAll() {
 
 int MXNDArraySlice(NDArrayHandle handle, uint32_t slice_begin, uint32_t slice_end,
                    NDArrayHandle* out) {
-  return guard([&] { return_array(out, array_of(handle).slice(slice_begin, slice_end)); });
+  return guard([&] { return_view(handle, out, &Array::slice, slice_begin, slice_end); });
 }
 
 int MXNDArraySlice64(NDArrayHandle handle, int64_t slice_begin, int64_t slice_end,
                      NDArrayHandle* out) {
-  return guard([&] { return_array(out, array_of(handle).slice(slice_begin, slice_end)); });
+  return guard([&] { return_view(handle, out, &Array::slice, slice_begin, slice_end); });
 }
 
 int MXNDArrayAt(NDArrayHandle handle, uint32_t idx, NDArrayHandle* out) {
-  return guard([&] { return_array(out, row_of(array_of(handle), idx)); });
+  return guard([&] { return_view(handle, out, row_of, idx); });
 }
 
 int MXNDArrayAt64(NDArrayHandle handle, int64_t idx, NDArrayHandle* out) {
-  return guard([&] { return_array(out, row_of(array_of(handle), idx)); });
+  return guard([&] { return_view(handle, out, row_of, idx); });
 }
 
 int MXNDArrayReshape(NDArrayHandle handle, int ndim, int* dims, NDArrayHandle* out) {
-  return guard(
-      [&] { return_array(out, reshaped(array_of(handle), dims_of(dims, ndim, "dims"), false)); });
+  return guard([&] { return_view(handle, out, reshaped, dims_of(dims, ndim, "dims"), false); });
 }
 
 int MXNDArrayReshape64(NDArrayHandle handle, int ndim, dim_t* dims, bool reverse,
                        NDArrayHandle* out) {
-  return guard(
-      [&] { return_array(out, reshaped(array_of(handle), dims_of(dims, ndim, "dims"), reverse)); });
+  return guard([&] { return_view(handle, out, reshaped, dims_of(dims, ndim, "dims"), reverse); });
 }
 
 int MXShallowCopyNDArray(NDArrayHandle src, NDArrayHandle* out) {
-  return guard([&] { return_array(out, array_of(src)); });
+  return guard([&] { return_tracked(out, object_of<ArrayObject>(src)->tracked()); });
 }
 
 int MXNDArrayDetach(NDArrayHandle handle, NDArrayHandle* out) {
@@ -220,21 +227,6 @@ int MXNDArraySaveRawBytes(NDArrayHandle handle, size_t* out_size, const char** o
 int MXNDArrayLoadFromRawBytes(const void* buf, size_t size, NDArrayHandle* out) {
   return guard(
       [&] { return_array(out, parse_array_record(bytes_of(buf, size, "buf"), "the buffer")); });
-}
-
-int MXNDArrayGetGrad(NDArrayHandle handle, NDArrayHandle* out) {
-  return guard([&] {
-    object_of<ArrayObject>(handle);
-    required(out, "out") = nullptr;
-  });
-}
-
-int MXNDArraySetGradState(NDArrayHandle handle, int state) {
-  return guard([&] { object_of<ArrayObject>(handle)->has_fresh_gradient = state != 0; });
-}
-
-int MXNDArrayGetGradState(NDArrayHandle handle, int* out) {
-  return guard([&] { required(out, "out") = object_of<ArrayObject>(handle)->has_fresh_gradient; });
 }
 
 int MXNDArraySyncCheckFormat(NDArrayHandle handle, bool /*full_check*/) {

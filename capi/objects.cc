@@ -17,12 +17,17 @@ struct SymbolMutex : std::mutex {
 
 Array ArrayObject::array() const {
   const std::lock_guard lock(mutex_);
-  return array_;
+  return tracked_.array;
 }
 
-void ArrayObject::fill(Array array) {
+autograd::Tracked ArrayObject::tracked() const {
   const std::lock_guard lock(mutex_);
-  std::swap(array_, array);
+  return tracked_;
+}
+
+void ArrayObject::assign(autograd::Tracked tracked) {
+  const std::lock_guard lock(mutex_);
+  std::swap(tracked_, tracked);
 }
 
 Array array_of(NDArrayHandle handle) { return object_of<ArrayObject>(handle)->array(); }
@@ -43,6 +48,30 @@ std::vector<NDArrayHandle> new_array_handles(std::span<const Array> arrays) {
     if (!arrays[i].is_none()) return_array(&handles[i], arrays[i]);
   }
   return handles;
+}
+
+std::vector<autograd::Tracked> tracked_of(const NDArrayHandle* handles, int64_t count,
+                                          std::string_view name) {
+  std::vector<autograd::Tracked> arrays;
+  for (NDArrayHandle handle : list_of(handles, count, name))
+    arrays.push_back(object_of<ArrayObject>(handle)->tracked());
+  return arrays;
+}
+
+void return_tracked(NDArrayHandle* out, autograd::Tracked tracked) {
+  return_handle(out,
+                std::make_shared<ArrayObject>(std::move(tracked.array), std::move(tracked.origin)));
+}
+
+std::vector<NDArrayHandle> new_tracked_handles(std::span<const autograd::Tracked> arrays) {
+  std::vector<NDArrayHandle> handles(arrays.size());
+  for (size_t i = 0; i < arrays.size(); ++i) return_tracked(&handles[i], arrays[i]);
+  return handles;
+}
+
+GradientRequest request_from_code(uint32_t code) {
+  if (code > 3) refuse("expected a gradient request from 0 to 3, found {}", code);
+  return code == 2 ? GradientRequest::kWrite : static_cast<GradientRequest>(code);
 }
 
 SymbolLock::SymbolLock() : lock_(immortal<SymbolMutex>()) {}

@@ -1,12 +1,11 @@
 // What NDArray and Symbol handles stand for. Every part of the ABI passes these two.
 #pragma once
 
-#include <atomic>
 #include <mutex>
 #include <span>
 #include <vector>
 
-#include "array/array.h"
+#include "autograd/tape.h"
 #include "graph/symbol.h"
 #include "handles.h"
 #include "mxnet/c_api/types.h"
@@ -18,17 +17,17 @@ class ArrayObject {
  public:
   static constexpr std::string_view kKind = "an NDArray";
 
-  explicit ArrayObject(Array array) : array_(std::move(array)) {}
+  explicit ArrayObject(Array array, autograd::Origin origin = {})
+      : tracked_{std::move(array), std::move(origin)} {}
 
   Array array() const;
-  // Gives contents to a handle that was made without any.
-  void fill(Array array);
-
-  std::atomic<bool> has_fresh_gradient{false};
+  autograd::Tracked tracked() const;
+  // Gives the handle contents, if it was made without any, or a new place on the tape.
+  void assign(autograd::Tracked tracked);
 
  private:
   mutable std::mutex mutex_;
-  Array array_;
+  autograd::Tracked tracked_;
 };
 
 Array array_of(NDArrayHandle handle);
@@ -36,6 +35,14 @@ std::vector<Array> arrays_of(const NDArrayHandle* handles, int64_t count, std::s
 void return_array(NDArrayHandle* out, Array array);
 // A new handle for each array, and null for one that is none.
 std::vector<NDArrayHandle> new_array_handles(std::span<const Array> arrays);
+
+// The same, with each array's place on the tape.
+std::vector<autograd::Tracked> tracked_of(const NDArrayHandle* handles, int64_t count,
+                                          std::string_view name);
+void return_tracked(NDArrayHandle* out, autograd::Tracked tracked);
+std::vector<NDArrayHandle> new_tracked_handles(std::span<const autograd::Tracked> arrays);
+
+GradientRequest request_from_code(uint32_t code);
 
 // Symbols share nodes, so changing one can change another: hold a SymbolLock to use any.
 struct SymbolObject {

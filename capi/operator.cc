@@ -2,12 +2,12 @@
 
 #include <unordered_map>
 
+#include "autograd/operators.h"
 #include "base/process.h"
 #include "base/settings.h"
+#include "invocation.h"
 #include "mxnet/c_api.h"
 #include "nnvm/c_api.h"
-#include "objects.h"
-#include "ops/eager.h"
 
 using namespace moxie;
 using namespace moxie::capi;
@@ -67,23 +67,13 @@ void list_names(uint32_t* out_size, const char*** out_array) {
   required(out_array, "out_array") = names.data();
 }
 
-void invoke_operator(AtomicSymbolCreator creator, const std::vector<Array>& inputs,
-                     AttributeMap attributes, int& output_count, NDArrayHandle*& outputs) {
+void invoke_operator(AtomicSymbolCreator creator, const std::vector<autograd::Tracked>& inputs,
+                     AttributeMap attributes, int* output_count, NDArrayHandle** outputs) {
   const auto object = object_of<OperatorObject>(creator);
   if (object->op.is_variadic()) attributes["num_args"] = std::to_string(inputs.size());
   const OperationPtr operation = object->configure(attributes);
-
-  std::vector<std::shared_ptr<ArrayObject>> destinations;
-  std::vector<Array> results;
-  for (NDArrayHandle handle : list_of(outputs, outputs ? output_count : 0, "outputs")) {
-    destinations.push_back(object_of<ArrayObject>(handle));
-    results.push_back(destinations.back()->array());
-  }
-  invoke(*operation, inputs, results);
-  for (size_t i = 0; i < destinations.size(); ++i) destinations[i]->fill(results[i]);
-  if (!destinations.empty()) return;
-  output_count = static_cast<int>(results.size());
-  outputs = keep<struct Results>(new_array_handles(results)).data();
+  invoke_into(output_count, outputs,
+              [&](auto& results) { autograd::invoke(operation, inputs, results); });
 }
 
 }  // namespace
@@ -141,9 +131,8 @@ int MXImperativeInvoke(AtomicSymbolCreator creator, int num_inputs, NDArrayHandl
                        int* num_outputs, NDArrayHandle** outputs, int num_params,
                        const char** param_keys, const char** param_vals) {
   return guard([&] {
-    invoke_operator(creator, arrays_of(inputs, num_inputs, "inputs"),
-                    attributes_of(num_params, param_keys, param_vals),
-                    required(num_outputs, "num_outputs"), required(outputs, "outputs"));
+    invoke_operator(creator, tracked_of(inputs, num_inputs, "inputs"),
+                    attributes_of(num_params, param_keys, param_vals), num_outputs, outputs);
   });
 }
 
@@ -152,10 +141,8 @@ int MXImperativeInvokeEx(AtomicSymbolCreator creator, int num_inputs, NDArrayHan
                          const char** param_keys, const char** param_vals, const int** out_stypes) {
   return guard([&] {
     const int*& storage_types = required(out_stypes, "out_stypes");
-    invoke_operator(creator, arrays_of(inputs, num_inputs, "inputs"),
-                    attributes_of(num_params, param_keys, param_vals),
-                    required(num_outputs, "num_outputs"), required(outputs, "outputs"));
-    storage_types =
-        keep<StorageType>(std::vector<int>(*num_outputs, int(StorageType::kDense))).data();
+    invoke_operator(creator, tracked_of(inputs, num_inputs, "inputs"),
+                    attributes_of(num_params, param_keys, param_vals), num_outputs, outputs);
+    storage_types = dense_storage_types(*num_outputs);
   });
 }

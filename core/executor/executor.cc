@@ -5,7 +5,6 @@
 #include "base/settings.h"
 #include "base/text.h"
 #include "executor/network.h"
-#include "graph/inference.h"
 
 namespace moxie {
 
@@ -14,8 +13,6 @@ class Executor::State {
   State(std::shared_ptr<Network> shared, Bindings arrays)
       : network(std::move(shared)), bindings(std::move(arrays)) {
     const Graph& graph = network->graph();
-    std::vector<Shape> shapes(graph.entry_count(), Shape::unknown());
-    std::vector<DType> dtypes(graph.entry_count(), DType::kUnknown);
     const auto bind = [&](const std::vector<const Node*>& variables,
                           const std::vector<Array>& given, std::string_view what) {
       MOXIE_REQUIRE(given.size() == variables.size(), "expected {} {}, found {}", variables.size(),
@@ -23,27 +20,22 @@ class Executor::State {
       for (size_t i = 0; i < given.size(); ++i) {
         MOXIE_REQUIRE(!given[i].is_none(), "{}: expected an array, found one without a shape",
                       variables[i]->describe());
-        shapes[graph.entry_id(*variables[i])] = given[i].shape();
-        dtypes[graph.entry_id(*variables[i])] = given[i].dtype();
         common_slots_.push_back(given[i]);
         variable_types_.push_back(given[i].type());
       }
     };
     bind(graph.arguments(), bindings.arguments, "arguments");
     bind(graph.auxiliary_states(), bindings.auxiliary_states, "auxiliary states");
-    types_ = infer_completely(graph, std::move(shapes), std::move(dtypes));
+    types_ = network->infer(variable_types_);
     check_gradients();
     for (const Entry& output : graph.symbol().outputs()) {
-      outputs.push_back(Array::zeros(types_[graph.entry_id(output)], network->device()));
+      outputs.push_back(Array::zeros((*types_)[graph.entry_id(output)], network->device()));
       common_slots_.push_back(outputs.back());
     }
   }
 
-  // Keeps the sibling's packed weights alive, even if it is freed before this one first runs.
-  void inherit_prepared(State& sibling) {
-    const std::lock_guard lock(sibling.mutex);
-    const auto& frame = sibling.forward_only_[false];
-    inherited_ = frame ? frame->prepared() : sibling.inherited_;
+  std::vector<std::shared_ptr<Prepared>> packed_weights() const {
+    return forward_only_[false] ? forward_only_[false]->prepared() : inherited;
   }
 
   void forward(bool is_training) {
@@ -98,7 +90,7 @@ class Executor::State {
     std::shared_ptr<Frame>& frame = forward_only_[is_training];
     if (!frame) {
       frame = std::make_shared<Frame>(compile({.is_training = is_training}), common_slots_);
-      if (!is_training) inherited_.clear();
+      if (!is_training) inherited.clear();
     }
     return *frame;
   }
@@ -106,6 +98,8 @@ class Executor::State {
   const std::shared_ptr<Network> network;
   const Bindings bindings;
   std::vector<Array> outputs;
+  // A sibling's packed weights, kept in case it is freed before this one first runs.
+  std::vector<std::shared_ptr<Prepared>> inherited;
   std::mutex mutex;
 
  private:
@@ -139,7 +133,7 @@ class Executor::State {
   std::shared_ptr<const Program> compile(Network::Request request) const {
     request.variables = variable_types_;
     request.threads = thread_count();
-    return network->program(request, types_);
+    return network->program(request, *types_);
   }
 
   Frame& with_backward(bool is_training) {
@@ -156,7 +150,7 @@ class Executor::State {
     return *frame;
   }
 
-  std::vector<TensorType> types_;  // of every entry
+  Network::Types types_;  // of every entry
   std::vector<TensorType> variable_types_;
   std::vector<GradientRequest> requests_;  // empty if no gradient is wanted
   std::vector<Array> common_slots_;        // the slots that every Program starts with
@@ -165,17 +159,18 @@ class Executor::State {
   std::array<std::shared_ptr<Frame>, 2> with_backward_;
   std::shared_ptr<Frame> step_;
   std::shared_ptr<const Update> update_;  // the one that step_ applies
-  std::vector<std::shared_ptr<Prepared>> inherited_;
   std::optional<LastForward> last_;
 };
 
+Executor::Executor(std::shared_ptr<Network> network, Bindings bindings)
+    : state_(std::make_unique<State>(std::move(network), std::move(bindings))) {}
+
 Executor::Executor(const Symbol& symbol, const Device& device, Bindings bindings)
-    : state_(std::make_unique<State>(std::make_shared<Network>(symbol, device),
-                                     std::move(bindings))) {}
+    : Executor(std::make_shared<Network>(symbol, device), std::move(bindings)) {}
 
 Executor::Executor(const Executor& sibling, Bindings bindings)
-    : state_(std::make_unique<State>(sibling.state_->network, std::move(bindings))) {
-  state_->inherit_prepared(*sibling.state_);
+    : Executor(sibling.state_->network, std::move(bindings)) {
+  state_->inherited = sibling.packed_weights();
 }
 
 Executor::~Executor() = default;
@@ -187,6 +182,11 @@ const Device& Executor::device() const { return state_->network->device(); }
 const Bindings& Executor::bindings() const { return state_->bindings; }
 
 const std::vector<Array>& Executor::outputs() const { return state_->outputs; }
+
+std::vector<std::shared_ptr<Prepared>> Executor::packed_weights() const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->packed_weights();
+}
 
 void Executor::forward(bool is_training) {
   const std::lock_guard lock(state_->mutex);

@@ -14,6 +14,7 @@
 namespace moxie {
 
 class Network;
+class Prepared;
 
 // The numbers are MXNet's; its 2 (write in place) means kWrite.
 enum class GradientRequest : int { kNone = 0, kWrite = 1, kAdd = 3 };
@@ -46,6 +47,7 @@ class Executor {
   Executor(const Symbol& symbol, const Device& device, Bindings bindings);
   // The same graph on other arrays, which may have other shapes. The two share compiled Programs.
   Executor(const Executor& sibling, Bindings bindings);
+  Executor(std::shared_ptr<Network> network, Bindings bindings);
   ~Executor();
 
   const Graph& graph() const;
@@ -53,6 +55,9 @@ class Executor {
   const Bindings& bindings() const;
   // The same arrays for the Executor's whole life.
   const std::vector<Array>& outputs() const;
+
+  // Holding these lets a later Executor on the same weights skip packing them.
+  std::vector<std::shared_ptr<Prepared>> packed_weights() const;
 
   // These queue work; a failure in it surfaces when a result is waited for.
   void forward(bool is_training);

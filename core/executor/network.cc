@@ -3,13 +3,26 @@
 #include <unordered_map>
 
 #include "graph/gradient.h"
+#include "graph/inference.h"
 #include "graph/lowering.h"
 #include "ops/primitives/elementwise.h"
 
 namespace moxie {
 namespace {
 
-constexpr size_t kCachedPrograms = 32;
+constexpr size_t kCacheSize = 32;
+
+template <class Key, class Entry, class Make>
+Entry find_or_make(std::list<std::pair<Key, Entry>>& recent, const Key& key, const Make& make) {
+  const auto known = std::ranges::find(recent, key, &std::pair<Key, Entry>::first);
+  if (known != recent.end()) {
+    recent.splice(recent.begin(), recent, known);
+  } else {
+    recent.emplace_front(key, make());
+    if (recent.size() > kCacheSize) recent.pop_back();
+  }
+  return recent.front().second;
+}
 
 // Records what a request asks of a graph.
 class Builder {
@@ -118,22 +131,33 @@ Network::Network(const Symbol& symbol, const Device& device)
   graph_.require_composed();
 }
 
+Network::Types Network::infer(const std::vector<TensorType>& variables) {
+  const std::lock_guard lock(mutex_);
+  return find_or_make(inferences_, variables, [&] {
+    std::vector<Shape> shapes(graph_.entry_count(), Shape::unknown());
+    std::vector<DType> dtypes(graph_.entry_count(), DType::kUnknown);
+    auto given = variables.begin();
+    for (const auto* nodes : {&graph_.arguments(), &graph_.auxiliary_states()}) {
+      for (const Node* node : *nodes) {
+        shapes[graph_.entry_id(*node)] = given->shape;
+        dtypes[graph_.entry_id(*node)] = (given++)->dtype;
+      }
+    }
+    return std::make_shared<const std::vector<TensorType>>(
+        infer_completely(graph_, std::move(shapes), std::move(dtypes)));
+  });
+}
+
 std::shared_ptr<const Program> Network::program(const Request& request,
                                                 const std::vector<TensorType>& types) {
   const std::lock_guard lock(mutex_);
-  const auto known = std::ranges::find(recent_, request, &decltype(recent_)::value_type::first);
-  if (known != recent_.end()) {
-    recent_.splice(recent_.begin(), recent_, known);
-  } else {
-    // A Program for an earlier update would keep that optimizer's state alive.
-    std::erase_if(recent_, [&](const auto& entry) {
-      return request.update && entry.first.update && entry.first.update != request.update;
-    });
-    recent_.emplace_front(
-        request, std::make_shared<const Program>(Builder(graph_, request).build(types), device_));
-    if (recent_.size() > kCachedPrograms) recent_.pop_back();
-  }
-  return recent_.front().second;
+  // A Program for an earlier update would keep that optimizer's state alive.
+  std::erase_if(programs_, [&](const auto& entry) {
+    return request.update && entry.first.update && entry.first.update != request.update;
+  });
+  return find_or_make(programs_, request, [&] {
+    return std::make_shared<const Program>(Builder(graph_, request).build(types), device_);
+  });
 }
 
 }  // namespace moxie

@@ -31,6 +31,10 @@ class Network {
   const Graph& graph() const { return graph_; }
   const Device& device() const { return device_; }
 
+  // The type of every entry, given those of the arguments and then the auxiliary states.
+  using Types = std::shared_ptr<const std::vector<TensorType>>;
+  Types infer(const std::vector<TensorType>& variables);
+
   // `types` has the type of every entry, and must follow from the request's variables.
   std::shared_ptr<const Program> program(const Request& request,
                                          const std::vector<TensorType>& types);
@@ -39,7 +43,9 @@ class Network {
   Graph graph_;
   Device device_;
   std::mutex mutex_;
-  std::list<std::pair<Request, std::shared_ptr<const Program>>> recent_;  // most recent first
+  // Most recent first.
+  std::list<std::pair<std::vector<TensorType>, Types>> inferences_;
+  std::list<std::pair<Request, std::shared_ptr<const Program>>> programs_;
 };
 
 }  // namespace moxie

@@ -148,16 +148,3 @@ TEST_CASE("arrays survive a file, a buffer and raw bytes") {
   CHECK(make<Array>(MXNDArrayLoadFromRawBytes, record, size).values<uint8_t>()[1] == 255);
   CHECK_THROWS(make<Array>(MXNDArrayLoadFromRawBytes, record, size - 1));
 }
-
-TEST_CASE("an array has no gradient, and its gradient state belongs to the handle") {
-  const Array array = Array::filled({1}, 0);
-  void* gradient = array.get();
-  ok(MXNDArrayGetGrad(array.get(), &gradient));
-  CHECK(gradient == nullptr);
-  ok(MXNDArraySetGradState(array.get(), 1));
-  int state = 0;
-  ok(MXNDArrayGetGradState(array.get(), &state));
-  CHECK(state == 1);
-  ok(MXNDArrayGetGradState(make<Array>(MXNDArrayDetach, array.get()).get(), &state));
-  CHECK(state == 0);
-}

@@ -6,6 +6,7 @@
 #ifndef MXNET_C_API_H_
 #define MXNET_C_API_H_
 
+#include "c_api/autograd.h"
 #include "c_api/data_iter.h"
 #include "c_api/executor.h"
 #include "c_api/ndarray.h"

@@ -29,12 +29,19 @@ typedef void* AtomicSymbolCreator;
 typedef void* AtomicSymbolHandle;
 typedef void* SymbolHandle;
 typedef void* ExecutorHandle;
+typedef void* CachedOpHandle;
 typedef void* DataIterCreator;
 typedef void* DataIterHandle;
 
+// Functions of the host, each of its own type and with a context that it is given back.
+struct MXCallbackList {
+  int num_callbacks;
+  int (**callbacks)(void);
+  void** contexts;
+};
+
 // No function takes these yet. Programs written for MXNet name them.
 typedef const void* FunctionHandle;
-typedef void* CachedOpHandle;
 typedef void* KVStoreHandle;
 typedef void* RecordIOHandle;
 typedef void* ProfileHandle;

@@ -1,0 +1,63 @@
+#include "autograd/cached_op.h"
+
+#include "invocation.h"
+#include "mxnet/c_api.h"
+
+using namespace moxie;
+using namespace moxie::capi;
+
+namespace {
+
+struct CachedOpObject : autograd::CachedOp {
+  static constexpr std::string_view kKind = "a cached operator";
+  using CachedOp::CachedOp;
+};
+
+void create(SymbolHandle symbol, CachedOpHandle* out) {
+  return_handle(out, std::make_shared<CachedOpObject>(snapshot_of(symbol)));
+}
+
+void invoke_cached(CachedOpHandle handle, int input_count, NDArrayHandle* inputs, int* output_count,
+                   NDArrayHandle** outputs) {
+  const auto cached = object_of<CachedOpObject>(handle);
+  const std::vector<autograd::Tracked> operands = tracked_of(inputs, input_count, "inputs");
+  invoke_into(output_count, outputs, [&](auto& results) { cached->invoke(operands, results); });
+}
+
+}  // namespace
+
+int MXCreateCachedOp(SymbolHandle handle, CachedOpHandle* out) {
+  return guard([&] { create(handle, out); });
+}
+
+int MXCreateCachedOpEx(SymbolHandle handle, int /*num_flags*/, const char** /*keys*/,
+                       const char** /*vals*/, CachedOpHandle* out) {
+  return guard([&] { create(handle, out); });
+}
+
+int MXCreateCachedOpEX(SymbolHandle handle, int /*num_flags*/, const char** /*keys*/,
+                       const char** /*vals*/, CachedOpHandle* out, bool /*thread_safe*/) {
+  return guard([&] { create(handle, out); });
+}
+
+int MXFreeCachedOp(CachedOpHandle handle) {
+  return guard([&] { free_handle<CachedOpObject>(handle); });
+}
+
+int MXInvokeCachedOp(CachedOpHandle handle, int num_inputs, NDArrayHandle* inputs, int* num_outputs,
+                     NDArrayHandle** outputs) {
+  return guard([&] { invoke_cached(handle, num_inputs, inputs, num_outputs, outputs); });
+}
+
+int MXInvokeCachedOpEx(CachedOpHandle handle, int num_inputs, NDArrayHandle* inputs,
+                       int* num_outputs, NDArrayHandle** outputs, const int** out_stypes) {
+  return guard([&] {
+    const int*& storage_types = required(out_stypes, "out_stypes");
+    invoke_cached(handle, num_inputs, inputs, num_outputs, outputs);
+    storage_types = dense_storage_types(*num_outputs);
+  });
+}
+
+int MXCachedOpRegisterOpHook(NDArrayHandle, CachedOpMonitorCallback, bool) {
+  return not_implemented("monitors");
+}

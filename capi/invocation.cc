@@ -1,0 +1,26 @@
+#include "invocation.h"
+
+namespace moxie::capi {
+
+void invoke_into(int* output_count, NDArrayHandle** outputs,
+                 FunctionRef<void(std::vector<autograd::Tracked>&)> call) {
+  int& count = required(output_count, "num_outputs");
+  NDArrayHandle*& handles = required(outputs, "outputs");
+  std::vector<std::shared_ptr<ArrayObject>> destinations;
+  std::vector<autograd::Tracked> results;
+  for (NDArrayHandle handle : list_of(handles, handles ? count : 0, "outputs")) {
+    destinations.push_back(object_of<ArrayObject>(handle));
+    results.push_back(destinations.back()->tracked());
+  }
+  call(results);
+  for (size_t i = 0; i < destinations.size(); ++i) destinations[i]->assign(results[i]);
+  if (!destinations.empty()) return;
+  count = static_cast<int>(results.size());
+  handles = keep<struct Results>(new_tracked_handles(results)).data();
+}
+
+int* dense_storage_types(size_t count) {
+  return keep<StorageType>(std::vector<int>(count, static_cast<int>(StorageType::kDense))).data();
+}
+
+}  // namespace moxie::capi

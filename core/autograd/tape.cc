@@ -1,0 +1,100 @@
+#include "autograd/tape.h"
+
+#include <utility>
+
+#include "base/error.h"
+
+namespace moxie::autograd {
+namespace {
+
+std::atomic<uint64_t> last_number{0};
+
+bool is_on_tape(const Tracked& tracked) { return tracked.origin.is_live(); }
+
+// Freeing a call frees the nodes behind it. Those leave their calls here, for the outermost one.
+void free_call(std::shared_ptr<Call> call) {
+  thread_local std::vector<std::shared_ptr<Call>>* orphans = nullptr;
+  if (!call) return;
+  if (orphans) return orphans->push_back(std::move(call));
+  std::vector<std::shared_ptr<Call>> list;
+  orphans = &list;
+  for (call.reset(); !list.empty(); call.reset()) {
+    call = std::move(list.back());
+    list.pop_back();
+  }
+  orphans = nullptr;
+}
+
+}  // namespace
+
+Mode& mode() {
+  thread_local Mode current;
+  return current;
+}
+
+bool Origin::is_live() const { return node && (node->leaf() || node->call()); }
+
+Node::Node(std::shared_ptr<Call> call) : number_(++last_number), call_(std::move(call)) {}
+
+Node::Node(std::unique_ptr<Leaf> leaf) : number_(++last_number), leaf_(std::move(leaf)) {}
+
+Node::~Node() { free_call(std::move(call_)); }
+
+std::shared_ptr<Call> Node::call() const {
+  const std::lock_guard lock(mutex_);
+  return call_;
+}
+
+void Node::release() {
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<Call> call = std::exchange(call_, nullptr);
+  lock.unlock();
+  free_call(std::move(call));
+}
+
+Origin mark_variable(const Array& array, const Array& gradient, GradientRequest request) {
+  MOXIE_REQUIRE(request == GradientRequest::kNone || gradient.type() == array.type(),
+                "expected a gradient array of {}, found {}", array.type(), gradient.type());
+  auto leaf = std::make_unique<Leaf>();
+  leaf->gradient = gradient;
+  leaf->request = request;
+  return {std::make_shared<Node>(std::move(leaf))};
+}
+
+bool should_record(std::span<const Tracked> inputs, std::span<const Tracked> destinations) {
+  if (!mode().is_recording) return false;
+  for (const Tracked& destination : destinations) {
+    if (!is_on_tape(destination)) continue;
+    const Leaf* leaf = destination.origin.node->leaf();
+    MOXIE_REQUIRE(
+        leaf && leaf->request == GradientRequest::kNone,
+        "cannot write in place, while recording, to an array that gradients pass through; "
+        "write x = x + y for x += y, or pause recording");
+  }
+  return std::ranges::any_of(inputs, is_on_tape);
+}
+
+void record(std::shared_ptr<Call> call, std::span<const Tracked> inputs,
+            std::span<Tracked> outputs) {
+  for (const Tracked& input : inputs)
+    call->inputs.push_back(is_on_tape(input) ? input.origin : Origin{});
+  call->output_count = outputs.size();
+  const auto node = std::make_shared<Node>(std::move(call));
+  for (size_t i = 0; i < outputs.size(); ++i) outputs[i].origin = {node, i};
+}
+
+std::vector<Array> arrays_in(std::span<const Tracked> tracked) {
+  std::vector<Array> arrays;
+  arrays.reserve(tracked.size());
+  for (const Tracked& each : tracked) arrays.push_back(each.array);
+  return arrays;
+}
+
+std::vector<Tracked> untracked(std::span<const Array> arrays) {
+  std::vector<Tracked> tracked;
+  tracked.reserve(arrays.size());
+  for (const Array& array : arrays) tracked.push_back({array});
+  return tracked;
+}
+
+}  // namespace moxie::autograd

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "array/array.h"
+#include "backend/backend.h"
+#include "ops/value.h"
+
+namespace moxie {
+
+// The tracer whose Values are arrays. It hands each primitive to the engine as soon as a body asks
+// for it. Its Values stay valid after it is gone, for any other tracer of this kind.
+class EagerTracer final : public Tracer {
+ public:
+  // Elements in storage. Unlike an Array's, they may lie in any order.
+  struct Location {
+    std::shared_ptr<Storage> storage;
+    int64_t byte_offset = 0;
+  };
+
+  EagerTracer(const Device& device, bool is_training, std::vector<Derivation>* tape = nullptr)
+      : Tracer(is_training), device_(device), backend_(backend_for(device)), tape_(tape) {}
+
+  static Value wrap(const Array& array);
+  // The value in an array that shares its storage with nothing that was given or returned before.
+  Array release(const Value& value);
+
+  Values apply(const PrimitivePtr& primitive, std::span<const Value> inputs,
+               std::span<const TensorType> outputs) override;
+  RandomStream random_stream() override;
+  std::vector<Derivation>* tape() override { return tape_; }
+
+ private:
+  Location allocate(int64_t bytes);
+  void launch(KernelPtr kernel, std::vector<Location> operands, size_t input_count) const;
+  Location convert(const Conversion& conversion, const Location& source);
+  Value to_row_major(const Value& value, const TensorType& type);
+  Value look(const prim::View& view, const Value& input, const TensorType& output);
+
+  Device device_;
+  const Backend& backend_;
+  std::vector<Derivation>* tape_;
+  std::vector<uint64_t> fresh_;  // the storages made here that nobody else has seen
+};
+
+}  // namespace moxie
