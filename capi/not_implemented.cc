@@ -41,6 +41,28 @@ int MXNDArrayCreateFromSharedMemEx(int, int, const int*, int, int, NDArrayHandle
   return not_implemented("arrays in shared memory");
 }
 
+int MXKVStorePullRowSparse(KVStoreHandle, uint32_t, const int*, NDArrayHandle*,
+                           const NDArrayHandle*, int) {
+  return not_implemented("sparse arrays");
+}
+
+int MXKVStorePullRowSparseEx(KVStoreHandle, uint32_t, const char**, NDArrayHandle*,
+                             const NDArrayHandle*, int) {
+  return not_implemented("sparse arrays");
+}
+
+int MXKVStoreSetGradientCompression(KVStoreHandle, uint32_t, const char**, const char**) {
+  return not_implemented("compressed gradients");
+}
+
+int MXKVStoreRunServer(KVStoreHandle, MXKVStoreServerController, void*) {
+  return not_implemented("parameter servers");
+}
+
+int MXInitPSEnv(uint32_t, const char**, const char**) {
+  return not_implemented("parameter servers");
+}
+
 int MXExecutorSetMonitorCallback(ExecutorHandle, ExecutorMonitorCallback, void*) {
   return not_implemented("monitors");
 }

@@ -90,6 +90,20 @@ int NNListAllOpNames(nn_uint* out_size, const char*** out_array) {
   return guard([&] { list_names(out_size, out_array); });
 }
 
+int MXListFunctions(uint32_t* out_size, FunctionHandle** out_array) {
+  return guard([&] {
+    required(out_size, "out_size") = 0;
+    required(out_array, "out_array") = nullptr;
+  });
+}
+
+int MXNetFuncListGlobalNames(int* out_size, const char*** out_array) {
+  return guard([&] {
+    required(out_size, "out_size") = 0;
+    required(out_array, "out_array") = nullptr;
+  });
+}
+
 int NNGetOpHandle(const char* op_name, OpHandle* op_out) {
   return guard([&] {
     const Operator& op = operator_named(text_of(op_name, "op_name"));

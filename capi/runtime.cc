@@ -1,5 +1,8 @@
+#include <cstdlib>
+
 #include "base/random.h"
 #include "base/settings.h"
+#include "base/text.h"
 #include "engine/engine.h"
 #include "guard.h"
 #include "mxnet/c_api.h"
@@ -73,6 +76,27 @@ int MXNotifyShutdown() {
 
 int MXSetNumOMPThreads(int thread_num) {
   return guard([&] { set_thread_count(thread_num); });
+}
+
+int MXEngineSetBulkSize(int bulk_size, int* prev_bulk_size) {
+  thread_local int current = 0;
+  return guard([&] {
+    int& previous = required(prev_bulk_size, "prev_bulk_size");
+    previous = std::exchange(current, bulk_size);
+  });
+}
+
+int MXGetEnv(const char* name, const char** value) {
+  return guard([&] { required(value, "value") = std::getenv(&required(name, "name")); });
+}
+
+int MXSetEnv(const char* name, const char* value) {
+  return guard([&] {
+    const char* variable = &required(name, "name");
+    if ((value ? setenv(variable, value, 1) : unsetenv(variable)) != 0) {
+      refuse("expected the name of an environment variable, found {}", quoted(variable));
+    }
+  });
 }
 
 int MXRandomSeed(int seed) {

@@ -7,8 +7,10 @@
 #define MXNET_C_API_H_
 
 #include "c_api/autograd.h"
+#include "c_api/custom.h"
 #include "c_api/data_iter.h"
 #include "c_api/executor.h"
+#include "c_api/kvstore.h"
 #include "c_api/ndarray.h"
 #include "c_api/operator.h"
 #include "c_api/runtime.h"

@@ -28,6 +28,14 @@ MXNET_DLL int MXNotifyShutdown(void);
 // Sets the number of cores that the whole process may use.
 MXNET_DLL int MXSetNumOMPThreads(int thread_num);
 
+// Keeps a number for this thread, at first 0. It has no effect: small operators run at the call, so
+// there is nothing to gain by queueing them in bulk.
+MXNET_DLL int MXEngineSetBulkSize(int bulk_size, int* prev_bulk_size);
+
+// The process's environment variables. A null value means that the variable is not set.
+MXNET_DLL int MXGetEnv(const char* name, const char** value);
+MXNET_DLL int MXSetEnv(const char* name, const char* value);
+
 // Seeds every device, each with a stream of its own; or just one device.
 MXNET_DLL int MXRandomSeed(int seed);
 MXNET_DLL int MXRandomSeedContext(int seed, int dev_type, int dev_id);

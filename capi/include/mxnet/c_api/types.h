@@ -32,6 +32,7 @@ typedef void* ExecutorHandle;
 typedef void* CachedOpHandle;
 typedef void* DataIterCreator;
 typedef void* DataIterHandle;
+typedef void* KVStoreHandle;
 
 // Functions of the host, each of its own type and with a context that it is given back.
 struct MXCallbackList {
@@ -40,9 +41,8 @@ struct MXCallbackList {
   void** contexts;
 };
 
-// No function takes these yet. Programs written for MXNet name them.
+// The library makes none of these yet. Programs written for MXNet name them.
 typedef const void* FunctionHandle;
-typedef void* KVStoreHandle;
 typedef void* RecordIOHandle;
 typedef void* ProfileHandle;
 typedef void* DLManagedTensorHandle;
