@@ -57,12 +57,14 @@ OperationPtr Operator::configure(const AttributeMap& attributes) const {
     operation->op_ = this;
     operation->signature_ = declaration_.signature_;
     if (is_variadic()) expand_variadic_input(operation->signature_, attributes);
+    // Custom's other attributes are those of the user's own operator.
+    const UnknownKeys unknown = name() == "Custom" ? UnknownKeys::kIgnore : UnknownKeys::kRefuse;
     if (is_variadic() && !has_attribute("num_args")) {
       AttributeMap declared = attributes;
       declared.erase("num_args");
-      declaration_.parse(declared, operation.get(), UnknownKeys::kRefuse);
+      declaration_.parse(declared, operation.get(), unknown);
     } else {
-      declaration_.parse(attributes, operation.get(), UnknownKeys::kRefuse);
+      declaration_.parse(attributes, operation.get(), unknown);
     }
     operation->configure(operation->signature_);
     return operation;
