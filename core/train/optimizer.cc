@@ -21,8 +21,7 @@ struct Sgd : Optimizer {
 
   Values rule(const Value& weight, const Value& gradient, std::span<const Value> state,
               const StepTerms& terms) const override {
-    return state.empty() ? sgd_rule(weight, gradient, terms)
-                         : momentum_rule(weight, gradient, state[0], momentum, terms);
+    return SgdRule{momentum}({weight, gradient, state}, terms);
   }
 };
 
@@ -48,7 +47,7 @@ struct Adam : Optimizer {
 
   Values rule(const Value& weight, const Value& gradient, std::span<const Value> state,
               const StepTerms& terms) const override {
-    return adam_rule(weight, gradient, state[0], state[1], decay, terms);
+    return adam_rule({weight, gradient, state}, terms, decay);
   }
 };
 

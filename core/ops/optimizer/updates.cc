@@ -1,91 +1,192 @@
-// One step of an optimizer on one weight. Callers pass the weight as the output too.
-#include "ops/optimizer/update_rules.h"
-#include "ops/registry.h"
+// One step of an optimizer on one weight.
+#include "ops/optimizer/update_operation.h"
 
 namespace moxie {
 namespace {
 
-struct WeightUpdate : Operation {
+struct WeightUpdate : UpdateOperation {
   double lr = 0;
   double wd = 0;
-  double rescale_grad = 1;
-  double clip_gradient = -1;
   bool lazy_update = true;
 
-  // Declares the name, and the state and attributes that are particular to the rule.
-  virtual void declare_rule(Declaration& op) = 0;
-  virtual Values rule(const Values& in, const StepTerms& terms) const = 0;
+  WeightUpdate(Precision precision, Ports states) : UpdateOperation(precision, std::move(states)) {}
 
-  void declare(Declaration& op) final {
-    op.input("weight", "The weight before the step.");
-    op.input("grad", "Its gradient.");
+  virtual Values rule(const Operands& x, const StepTerms& terms) const = 0;
+
+  // A rule's own attributes come between these two.
+  void declare_head(Declaration& op, std::string_view name, std::string doc,
+                    std::vector<std::string> aliases = {}) {
+    declare_one(op, "", name, std::move(doc), std::move(aliases));
     op.attribute("lr", lr, "The learning rate.").required();
-    declare_rule(op);
+  }
+  void declare_tail(Declaration& op, std::string limit_name = "clip_gradient") {
     op.attribute("wd", wd, "Weight decay: this times the weight is added to the gradient.");
-    op.attribute("rescale_grad", rescale_grad, "The gradient is first multiplied by this.");
-    op.attribute("clip_gradient", clip_gradient,
-                 "The greatest magnitude of an element of the gradient; no limit if negative.");
+    declare_scale(op);
+    declare_limit(op, std::move(limit_name));
+  }
+
+  void declare_laziness(Declaration& op) {
     op.attribute("lazy_update", lazy_update, "Has no effect on dense arrays.");
   }
 
-  void infer_shapes(ShapeFacts& shapes) const final { shapes.unify(); }
-
-  Values compute(Inputs& in) const final {
-    const Values results = fuse([&] { return rule(in, {lr, rescale_grad, wd, clip_gradient}); });
-    std::copy(results.begin() + 1, results.end(), in.begin() + 2);
-    return {results[0]};
+  Values step(size_t /*index*/, const Operands& group,
+              std::span<const Value> /*shared*/) const final {
+    return fused(group, [&](const Operands& x) { return rule(x, {lr, scale_, wd, limit_}); });
   }
 };
 
-struct SgdUpdate : WeightUpdate {
-  void declare_rule(Declaration& op) override {
-    op.name("sgd_update", {"_sparse_sgd_update"});
-    op.doc("A step of stochastic gradient descent: weight - lr * (grad + wd * weight).");
-  }
+// An update whose rule holds its own attributes.
+template <class Rule>
+struct RuleUpdate : WeightUpdate {
+  Rule arithmetic;
 
-  Values rule(const Values& in, const StepTerms& terms) const override {
-    return sgd_rule(in[0], in[1], terms);
+  using WeightUpdate::WeightUpdate;
+  Values rule(const Operands& x, const StepTerms& terms) const override {
+    return arithmetic(x, terms);
   }
 };
 
-struct MomentumUpdate : WeightUpdate {
-  double momentum = 0;
+struct SgdUpdate : RuleUpdate<SgdRule> {
+  bool has_momentum;
 
-  void declare_rule(Declaration& op) override {
-    op.name("sgd_mom_update", {"_sparse_sgd_mom_update"});
-    op.doc(
-        "A step of gradient descent with momentum: mom becomes momentum * mom - lr * (grad + wd * "
-        "weight), and is added to the weight.");
-    op.input("mom", "The last step, which is updated.", InputRole::kState);
-    op.attribute("momentum", momentum, "Share of the last step that is kept.");
+  SgdUpdate(Precision precision, const Ports& states)
+      : RuleUpdate(precision, states), has_momentum(!states.empty()) {}
+
+  void declare(Declaration& op) override {
+    const std::string name = has_momentum ? "sgd_mom_update" : "sgd_update";
+    declare_head(op, name,
+                 has_momentum
+                     ? "A step of gradient descent with momentum: mom becomes momentum * mom - lr "
+                       "* (grad + wd * weight), and is added to the weight."
+                     : "A step of stochastic gradient descent: weight - lr * (grad + wd * weight).",
+                 is_mixed() ? std::vector<std::string>{} : std::vector{"_sparse_" + name});
+    if (has_momentum) arithmetic.declare(op);
+    declare_tail(op);
+    declare_laziness(op);
   }
+};
 
-  Values rule(const Values& in, const StepTerms& terms) const override {
-    return momentum_rule(in[0], in[1], in[2], momentum, terms);
+struct NagUpdate : RuleUpdate<NagRule> {
+  explicit NagUpdate(Precision precision) : RuleUpdate(precision, {kLastStep}) {}
+
+  void declare(Declaration& op) override {
+    declare_head(op, "nag_mom_update", "A step of gradient descent with Nesterov's momentum.");
+    arithmetic.declare(op);
+    declare_tail(op);
+  }
+};
+
+struct SignSgdUpdate : RuleUpdate<SignumRule> {
+  SignSgdUpdate() : RuleUpdate(Precision::kOwn, {}) {}
+
+  void declare(Declaration& op) override {
+    declare_head(op, "signsgd_update", "Gives weight - lr * (sign(grad) + wd * weight).");
+    declare_tail(op);
+  }
+};
+
+struct SignumUpdate : RuleUpdate<SignumRule> {
+  SignumUpdate()
+      : RuleUpdate(Precision::kOwn,
+                   {{"mom", "The moving average of the negated gradient, which is updated."}}) {}
+
+  void declare(Declaration& op) override {
+    declare_head(op, "signum_update", "Gives weight + lr * (sign(mom) - wd_lh * weight).");
+    arithmetic.declare(op);
+    declare_tail(op);
+    arithmetic.declare_shrinkage(op);
+  }
+};
+
+struct RmsPropUpdate : RuleUpdate<RmsPropRule> {
+  static constexpr Port kSquares{"n", "The squared gradient's moving average, which is updated."};
+
+  bool is_centered;
+
+  explicit RmsPropUpdate(bool centered)
+      : RuleUpdate(Precision::kOwn,
+                   centered ? Ports{kSquares, {"g", kMean.doc}, {"delta", kLastStep.doc}}
+                            : Ports{kSquares}),
+        is_centered(centered) {}
+
+  void declare(Declaration& op) override {
+    declare_head(op, is_centered ? "rmspropalex_update" : "rmsprop_update",
+                 is_centered ? "A step of Graves's RMSProp: delta becomes gamma2 * delta - lr * "
+                               "grad / sqrt(n - g * g + epsilon), and is added to the weight."
+                             : "A step of RMSProp: weight - lr * grad / sqrt(n + epsilon).");
+    arithmetic.declare(op, is_centered);
+    declare_tail(op);
+    op.attribute("clip_weights", arithmetic.weight_limit,
+                 "The greatest magnitude of an element of the result; no limit if negative.");
+  }
+};
+
+struct FtrlUpdate : RuleUpdate<FtrlRule> {
+  FtrlUpdate()
+      : RuleUpdate(Precision::kOwn, {{"z", "The sum of adjusted gradients, which is updated."},
+                                     {"n", "The sum of squared gradients, which is updated."}}) {}
+
+  void declare(Declaration& op) override {
+    declare_head(op, "ftrl_update",
+                 "A step of FTRL-Proximal, which gives 0 wherever abs(z) is at most lamda1.");
+    arithmetic.declare(op);
+    declare_tail(op);
   }
 };
 
 struct AdamUpdate : WeightUpdate {
   AdamDecay decay;
 
-  void declare_rule(Declaration& op) override {
-    op.name("adam_update", {"_sparse_adam_update"});
-    op.doc(
-        "A step of Adam: weight - lr * mean / (sqrt(var) + epsilon). The caller corrects lr for "
-        "the bias of the averages.");
-    op.input("mean", "The moving average of the gradient, which is updated.", InputRole::kState);
-    op.input("var", "The moving average of its square, which is updated.", InputRole::kState);
+  AdamUpdate() : WeightUpdate(Precision::kOwn, {kMean, kVariance}) {}
+
+  void declare(Declaration& op) override {
+    declare_head(op, "adam_update",
+                 "A step of Adam: weight - lr * mean / (sqrt(var) + epsilon). The caller corrects "
+                 "lr for the bias of the averages.",
+                 {"_sparse_adam_update"});
     decay.declare(op);
+    declare_tail(op);
+    declare_laziness(op);
   }
 
-  Values rule(const Values& in, const StepTerms& terms) const override {
-    return adam_rule(in[0], in[1], in[2], in[3], decay, terms);
+  Values rule(const Operands& x, const StepTerms& terms) const override {
+    return adam_rule(x, terms, decay);
   }
 };
 
-const Register<SgdUpdate> sgd_update;
-const Register<MomentumUpdate> sgd_mom_update;
-const Register<AdamUpdate> adam_update;
+struct FtmlUpdate : WeightUpdate {
+  AdamDecay decay{.beta1 = 0.6};
+  int t = 0;
+
+  FtmlUpdate()
+      : WeightUpdate(Precision::kOwn,
+                     {{"d", "The last divisor, which is updated."},
+                      {"v", RmsPropUpdate::kSquares.doc},
+                      {"z", "The moving average of adjusted gradients, which is updated."}}) {}
+
+  void declare(Declaration& op) override {
+    declare_head(op, "ftml_update", "A step of Follow the Moving Leader: the weight is -z / d.");
+    decay.declare(op);
+    op.attribute("t", t, "The number of this step, from 1.").required().at_least(1);
+    declare_tail(op, "clip_grad");
+  }
+
+  Values rule(const Operands& x, const StepTerms& terms) const override {
+    return ftml_rule(x, terms, decay, decay.correction(t));
+  }
+};
+
+using enum Precision;
+
+const Register<SgdUpdate> sgd{SgdUpdate(kOwn, {}), SgdUpdate(kOwn, {SgdUpdate::kLastStep}),
+                              SgdUpdate(kMixed, {}), SgdUpdate(kMixed, {SgdUpdate::kLastStep})};
+const BothPrecisions<NagUpdate> nag;
+const Register<SignSgdUpdate> signsgd;
+const Register<SignumUpdate> signum;
+const Register<RmsPropUpdate> rmsprop{RmsPropUpdate(false), RmsPropUpdate(true)};
+const Register<FtrlUpdate> ftrl;
+const Register<AdamUpdate> adam;
+const Register<FtmlUpdate> ftml;
 
 }  // namespace
 }  // namespace moxie
