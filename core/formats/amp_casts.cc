@@ -10,7 +10,9 @@ Symbol without_amp_casts(const Symbol& symbol) {
   for (const NodePtr& node : graph.nodes()) {
     for (Entry& input : node->inputs) {
       const Node& source = *input.node;
-      if (!source.inputs.empty() && source.op->name() == "amp_cast") input = source.inputs[0];
+      if (source.inputs.empty()) continue;
+      const std::string& name = source.op->name();
+      if (name == "amp_cast" || name == "amp_multicast") input = source.inputs[input.index];
     }
   }
   return graph.symbol();

@@ -138,10 +138,12 @@ TEST_CASE("casts of mixed precision are removed from a copy") {
   for (const char* name : {"first", "second"}) {
     net = Symbol::apply("amp_cast", name, {net}, {{"dtype", "float16"}});
   }
-  net = Symbol::apply("relu", "r", {net});
+  net =
+      Symbol::apply("amp_multicast", "both", {Symbol::variable("y"), net}, {{"num_outputs", "2"}});
+  net = Symbol::apply("relu", "r", {net.output(1)});
   CHECK(make<Symbol>(MXSymbolRemoveAmpCast, net.get()).internals().outputs() ==
         Names{"x", "r_output"});
-  CHECK(net.internals().outputs().size() == 4);
+  CHECK(net.internals().outputs().size() == 7);
 }
 
 TEST_CASE("a symbol survives a file") {

@@ -25,6 +25,8 @@ import numpy as np
 RANGES = {"": (-2, 2), "positive": (0.5, 2), "index": (0, 3), "ties": (-1, 3)}
 FORWARD_ONLY = {"no-gradient", "gradient-differs", "inference", "random"}
 NOT_FOR_MXNET = {"differs", "fails", "into", "infers"}
+# MXNet describes attributes of these otherwise than it parses them.
+MISDESCRIBED = {"_linspace", "smooth_l1"}
 
 
 def parse_tensor(text: str, random: np.random.Generator) -> mx.nd.NDArray:
@@ -50,6 +52,18 @@ def spell(arrays: list[mx.nd.NDArray], *, values: bool = True) -> str:
     return " ".join(words)
 
 
+def symbol_function(op: str) -> Any:
+    """Hands attributes over as text, and gives a classic symbol for a NumPy operator too."""
+    handle = ctypes.c_void_p()
+    mx.base.check_call(mx.base._LIB.NNGetOpHandle(op.encode(), ctypes.byref(handle)))
+
+    def apply(*inputs: Any, name: str = "layer", **attributes: str) -> Any:
+        keys, values = list(attributes), list(attributes.values())
+        return mx.sym._internal._symbol_creator(handle.value, inputs, {}, keys, values, name, False)
+
+    return apply
+
+
 def through_channels_first(function: Any, symbol: Any, attributes: dict[str, str]) -> Any:
     """The same layer for MXNet's CPU kernels, which want channels on axis 1."""
     last = len(attributes["layout"]) - 1
@@ -68,7 +82,7 @@ def run_update(op: str, arrays: list[mx.nd.NDArray], attributes: dict[str, str])
 def run_symbol(
     op: str, arrays: list[mx.nd.NDArray], attributes: dict[str, str], marks: list[str]
 ) -> list[str]:
-    function = getattr(mx.sym.op, op, None) or getattr(mx.sym._internal, op)
+    function = symbol_function(op)
     symbol = function(name="op", **attributes)
     count = len(symbol.list_arguments())
     names = symbol.list_arguments() + symbol.list_auxiliary_states() + symbol.list_outputs()
@@ -148,7 +162,7 @@ def main() -> None:
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "samples.txt").write_text("\n".join(sample_lines(rows)))
-    operators = {row.split()[0] for row in rows}
+    operators = {row.split()[0] for row in rows} - MISDESCRIBED
     (folder / "signatures.txt").write_text("\n".join(signature_lines(operators)))
 
 

@@ -91,6 +91,19 @@ struct LogSoftmax : SoftmaxFamily {
   }
 };
 
+struct Softmin : LogSoftmax {
+  void declare(Declaration& op) override {
+    op.name("softmin");
+    op.doc("The softmax of the negated data.");
+    op.input("data", "The costs.");
+    declare_attributes(op, "Must be false.");
+  }
+
+  Value normalize(const Value& scores, const Values& /*in*/) const override {
+    return softmax(-scores, axis);
+  }
+};
+
 struct SoftmaxActivation : SameShapeOperation {
   std::string mode = "instance";
 
@@ -107,6 +120,7 @@ struct SoftmaxActivation : SameShapeOperation {
 
 const Register<Softmax> softmax_operator;
 const Register<LogSoftmax> log_softmax_operator;
+const Register<Softmin> softmin;
 const Register<SoftmaxActivation> softmax_activation;
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Operators that reorder axes, or repeat an array along them.
 #include "ops/primitives/movement.h"
 #include "ops/tensor/common.h"
+#include "ops/tensor/lists.h"
 
 namespace moxie {
 namespace {
@@ -32,7 +33,7 @@ struct Transpose : Permutation {
     op.attribute("axes", axes, "The data's axes in their new order. By default, reversed.");
   }
 
-  Dims order(int rank) const override {
+  Dims order(int rank) const final {
     Dims all = Dims::range(rank);
     std::ranges::reverse(all);
     if (axes.empty()) return all;
@@ -41,6 +42,40 @@ struct Transpose : Permutation {
     MOXIE_REQUIRE(std::ranges::is_permutation(listed, all),
                   "expected each of the data's {} axes once, found {}", rank, axes);
     return listed;
+  }
+};
+
+struct NumpyTranspose : Transpose {
+  void declare(Declaration& op) override {
+    op.name("_np_transpose");
+    op.doc("Reorders the axes.");
+    op.input("a", "Any array.");
+    op.attribute("axes", axes, "The array's axes in their new order. By default, reversed.");
+  }
+};
+
+struct MoveAxis : Permutation {
+  Dims source;
+  Dims destination;
+
+  void declare(Declaration& op) override {
+    op.name("_np_moveaxis");
+    op.doc("Moves some axes to new places. The others keep their order.");
+    op.input("a", "Any array.");
+    op.attribute("source", source, "The axes to move.").required();
+    op.attribute("destination", destination, "The place of each in the result.").required();
+  }
+
+  Dims order(int rank) const override {
+    require_pairs("source and destination", source, destination);
+    const Dims staying = without_axes(Dims::range(rank), source);
+    const Dims free_places = without_axes(Dims::range(rank), destination);
+    Dims axes = Dims::range(rank);
+    for (int i = 0; i < staying.size(); ++i) axes[static_cast<int>(free_places[i])] = staying[i];
+    for (int i = 0; i < source.size(); ++i) {
+      axes[normalize_axis(destination[i], rank)] = normalize_axis(source[i], rank);
+    }
+    return axes;
   }
 };
 
@@ -85,9 +120,93 @@ struct BroadcastTo : Operation {
   }
 };
 
+struct BroadcastAxis : Operation {
+  Dims axis;
+  Dims size;
+
+  void declare(Declaration& op) override {
+    op.name("broadcast_axis", {"broadcast_axes"});
+    op.doc("Repeats an array along some axes of extent 1.");
+    op.input("data", "Any array.");
+    op.attribute("axis", axis, "The axes.");
+    op.attribute("size", size, "The new extent of each.").at_least(0);
+  }
+
+  Values compute(Inputs& in) const override {
+    require_pairs("axis and size", axis, size);
+    Shape shape = in[0].shape();
+    for (int i = 0; i < axis.size(); ++i) shape[normalize_axis(axis[i], shape.rank())] = size[i];
+    return {broadcast_to(in[0], shape)};
+  }
+};
+
+struct Tile : Operation {
+  Dims reps;
+
+  void declare(Declaration& op) override {
+    op.name("tile");
+    op.doc("Lays copies of the whole array side by side.");
+    op.input("data", "Any array.");
+    op.attribute("reps", reps,
+                 "How many copies along each of the last axes. Further entries add axes in front.")
+        .required()
+        .at_least(0);
+  }
+
+  Values compute(Inputs& in) const override {
+    Shape shape = in[0].shape();
+    Dims counts = reps;
+    while (shape.rank() < counts.size()) shape.insert(0, 1);
+    while (counts.size() < shape.rank()) counts.insert(0, 1);
+    // Each repeated axis gets a new one in front of it, which is broadcast and then joined to it.
+    Shape single;
+    Shape copies;
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+      if (counts[axis] != 1) {
+        single.push_back(1);
+        copies.push_back(counts[axis]);
+      }
+      single.push_back(shape[axis]);
+      copies.push_back(shape[axis]);
+      shape[axis] = checked_multiply(shape[axis], counts[axis]);
+    }
+    return {reshape(broadcast_to(reshape(in[0], single), copies), shape)};
+  }
+};
+
+struct Repeat : Operation {
+  int repeats = 0;
+  std::optional<int64_t> axis;
+
+  void declare(Declaration& op) override {
+    op.name("repeat", {"_np_repeat"});
+    op.doc("Follows each element with copies of itself.");
+    op.input("data", "Any array.");
+    op.attribute("repeats", repeats, "How often each element appears.").required().at_least(0);
+    op.attribute("axis", axis, "The axis. None means the flattened array.");
+  }
+
+  Values compute(Inputs& in) const override {
+    const Shape& data = in[0].shape();
+    Shape shape = axis ? or_vector(data) : Shape{data.count()};
+    const int at = normalize_axis(axis.value_or(0), shape.rank());
+    Shape copies = shape;
+    copies.insert(at + 1, 1);
+    const Value single = reshape(in[0], copies);
+    copies[at + 1] = repeats;
+    shape[at] = checked_multiply(shape[at], repeats);
+    return {reshape(broadcast_to(single, copies), shape)};
+  }
+};
+
 const Register<Transpose> transpose_operator;
 const Register<SwapAxis> swap_axis;
 const Register<BroadcastTo> broadcast_to_operator;
+const Register<NumpyTranspose> numpy_transpose;
+const Register<MoveAxis> move_axis_operator;
+const Register<BroadcastAxis> broadcast_axis;
+const Register<Tile> tile;
+const Register<Repeat> repeat;
 
 }  // namespace
 }  // namespace moxie

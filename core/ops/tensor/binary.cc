@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ops/primitives/elementwise.h"
+#include "ops/primitives/movement.h"
 #include "ops/tensor/common.h"
 
 namespace moxie {
@@ -18,6 +19,15 @@ Value raise(const Term& a, const Term& b) {
   return !b.value && b.constant == 2 ? square(a.value) : power(a, b);
 }
 
+Term truth(const Term& x) {
+  return x.value ? Term(not_equal(x, 0)) : Term(x.constant != 0 ? 1 : 0);
+}
+
+template <Function kOfTruths>
+Value logical(const Term& a, const Term& b) {
+  return fuse_one([&] { return map(kOfTruths, {truth(a), truth(b)}); });
+}
+
 constexpr BinaryFunction kAdd{"a + b", operator+ };
 constexpr BinaryFunction kSubtract{"a - b", operator- };
 constexpr BinaryFunction kMultiply{"a * b", operator* };
@@ -31,6 +41,12 @@ constexpr BinaryFunction kGreater{"a > b as 1 or 0", greater};
 constexpr BinaryFunction kGreaterEqual{"a >= b as 1 or 0", greater_equal};
 constexpr BinaryFunction kLess{"a < b as 1 or 0", less};
 constexpr BinaryFunction kLessEqual{"a <= b as 1 or 0", less_equal};
+constexpr BinaryFunction kFirst{"A copy of a", [](const Term& a, const Term&) { return a.value; }};
+constexpr BinaryFunction kModulo{"The remainder of a / b, with the sign of b", modulo};
+constexpr BinaryFunction kHypot{"sqrt(a * a + b * b)", hypot};
+constexpr BinaryFunction kAnd{"a and b as 1 or 0", logical<Function::kMinimum>};
+constexpr BinaryFunction kOr{"a or b as 1 or 0", logical<Function::kMaximum>};
+constexpr BinaryFunction kXor{"a or b but not both as 1 or 0", logical<Function::kNotEqual>};
 
 struct Binary : Operation {
   Binary(BinaryFunction function, Names names) : function_(function), names_(names) {}
@@ -70,6 +86,13 @@ const Register<Elementwise> elementwise{
     {kGreaterEqual, {"_greater_equal", "_Greater_Equal"}},
     {kLess, {"_lesser", "_Lesser"}},
     {kLessEqual, {"_lesser_equal", "_Lesser_Equal"}},
+    {kModulo, {"_mod", "_Mod"}},
+    {kHypot, {"_hypot", "_Hypot"}},
+    {kAnd, {"_logical_and", "_Logical_And"}},
+    {kOr, {"_logical_or", "_Logical_Or"}},
+    {kXor, {"_logical_xor", "_Logical_Xor"}},
+    {kAdd, {"_grad_add"}},
+    {kFirst, {"_identity_with_attr_like_rhs"}},
 };
 
 struct Broadcasting : Binary {
@@ -105,6 +128,11 @@ const Register<Broadcasting> broadcasting{
     {kGreaterEqual, {"broadcast_greater_equal"}},
     {kLess, {"broadcast_lesser"}},
     {kLessEqual, {"broadcast_lesser_equal"}},
+    {kModulo, {"broadcast_mod"}},
+    {kHypot, {"broadcast_hypot"}},
+    {kAnd, {"broadcast_logical_and"}},
+    {kOr, {"broadcast_logical_or"}},
+    {kXor, {"broadcast_logical_xor"}},
 };
 
 enum class Order { kArrayFirst, kNumberFirst };
@@ -164,6 +192,12 @@ const Register<WithScalar> with_scalar{
     {kGreaterEqual, {"_greater_equal_scalar", "_GreaterEqualScalar"}},
     {kLess, {"_lesser_scalar", "_LesserScalar"}},
     {kLessEqual, {"_lesser_equal_scalar", "_LesserEqualScalar"}},
+    {kModulo, {"_mod_scalar", "_ModScalar"}},
+    {kModulo, {"_rmod_scalar", "_RModScalar"}, Order::kNumberFirst},
+    {kHypot, {"_hypot_scalar", "_HypotScalar"}},
+    {kAnd, {"_logical_and_scalar", "_LogicalAndScalar"}},
+    {kOr, {"_logical_or_scalar", "_LogicalOrScalar"}},
+    {kXor, {"_logical_xor_scalar", "_LogicalXorScalar"}},
 };
 
 struct AddN : SameShapeOperation {
@@ -180,7 +214,44 @@ struct AddN : SameShapeOperation {
   }
 };
 
+struct Where : Operation {
+  void declare(Declaration& op) override {
+    op.name("where");
+    op.doc("The elements of x where a condition is not 0, and those of y elsewhere.");
+    op.input("condition", "An array of the shape of x, or a vector that chooses whole rows.");
+    op.input("x", "Any array.");
+    op.input("y", "An array of the same shape and dtype.");
+  }
+
+  template <class Fact>
+  static void unify_choices(Facts<Fact>& facts) {
+    for (const size_t i : {1, 2}) facts.set_output(0, facts.input(i));
+    for (const size_t i : {1, 2}) facts.set_input(i, facts.output());
+  }
+
+  void infer_types(TypeFacts& types) const override { unify_choices(types); }
+
+  void infer_shapes(ShapeFacts& shapes) const override {
+    unify_choices(shapes);
+    if (!shapes.input(0).has_rank() || !shapes.output().has_rank()) return;
+    if (shapes.input(0).rank() == 1 && shapes.output().rank() > 1) {
+      return shapes.set_input(0, {shapes.output()[0]});
+    }
+    shapes.set_input(0, shapes.output());
+    shapes.unify();
+  }
+
+  Values compute(Inputs& in) const override {
+    Value condition = in[0];
+    const DType dtype = in[1].dtype();
+    if (condition.dtype() != dtype) condition = cast(not_equal(condition, 0), dtype);
+    if (condition.rank() == 1) condition = along_axis(condition, 0, in[1].rank());
+    return {select(condition, in[1], in[2])};
+  }
+};
+
 const Register<AddN> add_n;
+const Register<Where> where;
 
 }  // namespace
 }  // namespace moxie

@@ -1,6 +1,7 @@
 // Operators that change an array's dtype.
 #include "ops/primitives/elementwise.h"
 #include "ops/tensor/common.h"
+#include "ops/tensor/lists.h"
 
 namespace moxie {
 namespace {
@@ -39,6 +40,53 @@ struct AmpCast : SameShapeOperation {
   Values compute(Inputs& in) const override { return {cast(in[0], result_type(in[0].dtype()))}; }
 };
 
+struct AmpMulticast : Operation {
+  int num_outputs = 0;
+  bool cast_narrow = false;
+
+  void declare(Declaration& op) override {
+    op.name("amp_multicast");
+    op.doc("Gives floating-point arrays the widest dtype among them. Integers stay as they are.");
+    op.input_list("data", "Any arrays.");
+    op.attribute("num_outputs", num_outputs, "The number of arrays.")
+        .required()
+        .range(1, 0.5 * Declaration::kMaxPorts);
+    op.attribute("cast_narrow", cast_narrow, "Give them the narrowest instead.");
+  }
+
+  void configure(Signature& signature) override {
+    signature.inputs.clear();
+    for (int i = 0; i < num_outputs; ++i) signature.inputs.push_back({fmt::format("data_{}", i)});
+    number_outputs(signature, num_outputs);
+  }
+
+  DType common_type(DType a, DType b) const {
+    if (a == DType::kUnknown || a == b) return b;
+    // Neither of the two 16-bit types holds the other.
+    if (!cast_narrow) return compute_type(a, b);
+    return size_of(b) < size_of(a) ? b : a;
+  }
+
+  void infer_shapes(ShapeFacts& shapes) const override { unify_each_with_its_output(shapes); }
+
+  void infer_types(TypeFacts& types) const override {
+    DType common = DType::kUnknown;
+    for (int i = 0; i < num_outputs; ++i) {
+      if (types.input(i) == DType::kUnknown) return;
+      if (is_floating(types.input(i))) common = common_type(common, types.input(i));
+    }
+    for (int i = 0; i < num_outputs; ++i) {
+      types.set_output(i, is_floating(types.input(i)) ? common : types.input(i));
+    }
+  }
+
+  Values compute(Inputs& in) const override {
+    Values results;
+    for (size_t i = 0; i < in.size(); ++i) results.push_back(cast(in[i], in.expected[i].dtype));
+    return results;
+  }
+};
+
 struct CopyTo : SameShapeOperation {
   void declare(Declaration& op) override {
     op.name("_copyto");
@@ -55,6 +103,7 @@ struct CopyTo : SameShapeOperation {
 
 const Register<Cast> cast_operator;
 const Register<AmpCast> amp_cast;
+const Register<AmpMulticast> amp_multicast;
 const Register<CopyTo> copy_to;
 
 }  // namespace

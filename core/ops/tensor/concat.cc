@@ -1,6 +1,7 @@
 // Joining arrays along an axis, and splitting them.
 #include "ops/primitives/movement.h"
 #include "ops/tensor/common.h"
+#include "ops/tensor/lists.h"
 
 namespace moxie {
 namespace {
@@ -8,10 +9,15 @@ namespace {
 struct Concat : Operation {
   int num_args = 0;
   int dim = 1;
+  int64_t most_unknown_parts = 1;  // that get equal shares of what the others leave
 
   void declare(Declaration& op) override {
     op.name("Concat", {"concat"});
     op.doc("Joins arrays along one axis.");
+    declare_parts(op);
+  }
+
+  void declare_parts(Declaration& op) const {
     op.variadic_input("data", "Arrays whose other extents are equal.");
     op.attribute("num_args", num_args, "The number of arrays.").required();
     op.attribute("dim", dim, "The axis.");
@@ -38,18 +44,96 @@ struct Concat : Operation {
     }
     if (unknown.empty()) common[axis] = total;
     shapes.set_output(0, common);
-    if (unknown.size() != 1 || shapes.output()[axis] < total) return;
-    common[axis] = shapes.output()[axis] - total;
-    shapes.set_input(unknown[0], common);
+    const int64_t shares = std::ssize(unknown);
+    if (shares == 0 || shares > most_unknown_parts || shapes.output()[axis] < total) return;
+    common[axis] = (shapes.output()[axis] - total) / shares;
+    for (const size_t i : unknown) shapes.set_input(i, common);
   }
 
   Values compute(Inputs& in) const override { return {concatenate(in, dim)}; }
 };
 
-struct SliceChannel : Operation {
-  int num_outputs = 0;
+// The first layer's input weights are unknown, and there is one for each direction.
+struct RnnParameterConcat : Concat {
+  RnnParameterConcat() { most_unknown_parts = 2; }
+
+  void declare(Declaration& op) override {
+    op.name("_rnn_param_concat");
+    op.doc("Joins the parameters of an RNN. Two parts of unknown size are taken to be equal.");
+    declare_parts(op);
+  }
+};
+
+struct Stack : Operation {
+  int axis = 0;
+  int num_args = 0;
+
+  void declare(Declaration& op) override {
+    op.name("stack");
+    op.doc("Joins arrays along a new axis.");
+    op.variadic_input("data", "Arrays of one shape.");
+    op.attribute("axis", axis, "Where the new axis is in the result.");
+    op.attribute("num_args", num_args, "The number of arrays.").required();
+  }
+
+  Shape with_axis(Shape part, int64_t extent) const {
+    part.insert(normalize_axis(axis, part.rank() + 1), extent);
+    return part;
+  }
+
+  void infer_shapes(ShapeFacts& shapes) const override {
+    if (shapes.output().has_rank()) shapes.set_input(0, without_axes(shapes.output(), {axis}));
+    shapes.unify(shapes.input_count(), 0);
+    if (shapes.input(0).has_rank()) shapes.set_output(0, with_axis(shapes.input(0), num_args));
+  }
+
+  Values compute(Inputs& in) const override {
+    Values parts;
+    for (const Value& x : in) parts.push_back(reshape(x, with_axis(x.shape(), 1)));
+    return {concatenate(parts, axis)};
+  }
+};
+
+struct Split : Operation {
   int axis = 1;
   bool squeeze_axis = false;
+
+  void declare_axis(Declaration& op) const {
+    op.attribute("axis", axis, "The axis.");
+    op.attribute("squeeze_axis", squeeze_axis, "Remove the axis, where the parts have extent 1.");
+  }
+
+  virtual std::vector<int64_t> part_extents(const Shape& data) const = 0;
+
+  Shape output_shape(const Shape& part) const {
+    return squeeze_axis ? without_axes(part, {axis}) : part;
+  }
+
+  Values compute(Inputs& in) const override {
+    Values parts;
+    int64_t first = 0;
+    for (const int64_t count : part_extents(in[0].shape())) {
+      const Value part = slice_axis(in[0], axis, first, count);
+      parts.push_back(reshape(part, output_shape(part.shape())));
+      first += count;
+    }
+    return parts;
+  }
+
+  // The body's own gradient would add up one array of the whole size for each part.
+  Values gradient(const Backward& backward) const override {
+    Shape part = backward.inputs[0].shape();
+    Values parts;
+    for (const int64_t count : part_extents(part)) {
+      part[normalize_axis(axis, part.rank())] = count;
+      parts.push_back(reshape(backward.gradient(parts.size()), part));
+    }
+    return {concatenate(parts, axis)};
+  }
+};
+
+struct SliceChannel : Split {
+  int num_outputs = 0;
 
   void declare(Declaration& op) override {
     op.name("SliceChannel", {"split"});
@@ -58,14 +142,10 @@ struct SliceChannel : Operation {
     op.attribute("num_outputs", num_outputs, "The number of parts.")
         .required()
         .range(1, Declaration::kMaxPorts - 1);
-    op.attribute("axis", axis, "The axis.");
-    op.attribute("squeeze_axis", squeeze_axis, "Remove the axis, where the parts have extent 1.");
+    declare_axis(op);
   }
 
-  void configure(Signature& signature) override {
-    signature.outputs.clear();
-    for (int i = 0; i < num_outputs; ++i) signature.outputs.push_back(fmt::format("output{}", i));
-  }
+  void configure(Signature& signature) override { number_outputs(signature, num_outputs); }
 
   // Before the axis is removed.
   Shape part_shape(Shape data) const {
@@ -76,10 +156,6 @@ struct SliceChannel : Operation {
                   squeeze_axis ? "" : "a multiple of ", num_outputs, axis, data);
     extent /= num_outputs;
     return data;
-  }
-
-  Shape output_shape(const Shape& part) const {
-    return squeeze_axis ? without_axes(part, {axis}) : part;
   }
 
   void infer_shapes(ShapeFacts& shapes) const override {
@@ -94,27 +170,60 @@ struct SliceChannel : Operation {
     shapes.set_input(0, whole);
   }
 
-  Values compute(Inputs& in) const override {
-    const Shape part = part_shape(in[0].shape());
-    const int64_t count = part[normalize_axis(axis, part.rank())];
-    Values parts;
-    for (int i = 0; i < num_outputs; ++i) {
-      parts.push_back(reshape(slice_axis(in[0], axis, i * count, count), output_shape(part)));
-    }
-    return parts;
+  std::vector<int64_t> part_extents(const Shape& data) const override {
+    std::vector<int64_t> extents(num_outputs, part_shape(data)[normalize_axis(axis, data.rank())]);
+    return extents;
+  }
+};
+
+struct SplitAt : Split {
+  OptionalDims indices;  // Dims would limit the number of parts
+  int sections = 0;
+
+  void declare(Declaration& op) override {
+    op.name("_split_v2");
+    op.doc("Splits an array along one axis, at given indices or into a number of parts.");
+    op.input("data", "Any array.");
+    op.attribute("indices", indices, "Where each part starts, from 0 upwards.").required();
+    declare_axis(op);
+    op.attribute("sections", sections,
+                 "Unless 0, make this many parts instead. Longer ones come first.")
+        .range(0, Declaration::kMaxPorts - 1);
   }
 
-  // The body's own gradient would add up one array of the whole size for each part.
-  Values gradient(const Backward& backward) const override {
-    const Shape part = part_shape(backward.inputs[0].shape());
-    Values parts;
-    for (int i = 0; i < num_outputs; ++i) parts.push_back(reshape(backward.gradient(i), part));
-    return {concatenate(parts, axis)};
+  void configure(Signature& signature) override {
+    if (sections > 0) return number_outputs(signature, sections);
+    MOXIE_REQUIRE(!indices.empty() && indices[0] == 0 && std::ranges::is_sorted(indices),
+                  "expected sections, or indices that start at 0 and never fall");
+    MOXIE_REQUIRE(std::ssize(indices) < Declaration::kMaxPorts,
+                  "expected fewer than {} indices, found {}", Declaration::kMaxPorts,
+                  indices.size());
+    number_outputs(signature, indices.size());
+  }
+
+  std::vector<int64_t> part_extents(const Shape& data) const override {
+    const int64_t whole = data[normalize_axis(axis, data.rank())];
+    std::vector<int64_t> extents;
+    for (int i = 0; i < sections; ++i) {
+      extents.push_back(whole / sections + (i < whole % sections ? 1 : 0));
+    }
+    for (size_t i = 0; sections == 0 && i < indices.size(); ++i) {
+      const int64_t first = indices[i].value_or(0);
+      MOXIE_REQUIRE(first <= whole, "expected indices within axis {} of shape {}, found {}", axis,
+                    data, first);
+      extents.push_back((i + 1 < indices.size() ? indices[i + 1].value_or(0) : whole) - first);
+    }
+    MOXIE_REQUIRE(!squeeze_axis || std::ranges::count(extents, 1) == std::ssize(extents),
+                  "expected parts of extent 1 along axis {} of shape {}", axis, data);
+    return extents;
   }
 };
 
 const Register<Concat> concat;
 const Register<SliceChannel> slice_channel;
+const Register<RnnParameterConcat> rnn_parameter_concat;
+const Register<Stack> stack;
+const Register<SplitAt> split_at;
 
 }  // namespace
 }  // namespace moxie

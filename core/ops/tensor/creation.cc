@@ -49,6 +49,24 @@ struct Constant : Creation {
   double value_;
 };
 
+struct ZerosWithoutDType : Creation {
+  int code = -1;
+
+  void declare(Declaration& op) override {
+    op.name("_zeros_without_dtype");
+    op.doc("Zeros that take their dtype from the graph around them.");
+    op.attribute("shape", shape, "The shape of the result.");
+    op.attribute("ctx", ctx, "The device, such as cpu(0). Symbols ignore it.");
+    op.attribute("dtype", code, "The number that the C ABI gives a dtype, or -1.");
+  }
+
+  void configure(Signature& /*signature*/) override {
+    dtype = code == -1 ? DType::kUnknown : dtype_from_code(code);
+  }
+
+  Value create(const TensorType& type) const override { return full(type, 0); }
+};
+
 struct Full : Creation {
   double value = 0;
 
@@ -150,6 +168,7 @@ struct OneHot : Operation {
 };
 
 const Register<Constant> constants{{"_zeros", 0}, {"_ones", 1}};
+const Register<ZerosWithoutDType> zeros_without_dtype;
 const Register<Full> full_operator;
 const Register<SetValue> set_value;
 const Register<RandomUniform> uniform;

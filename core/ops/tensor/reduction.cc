@@ -1,39 +1,26 @@
 // Sums, extremes and their positions along axes.
+#include "ops/tensor/reduction.h"
+
 #include "ops/primitives/elementwise.h"
 #include "ops/primitives/movement.h"
 #include "ops/primitives/reduce.h"
-#include "ops/tensor/common.h"
 
 namespace moxie {
 namespace {
 
-struct AlongAxes : Operation {
-  bool keepdims = false;
-
-  void declare_keepdims(Declaration& op) const {
-    op.attribute("keepdims", keepdims, "Keep the reduced axes, with extent 1.");
-  }
-
-  virtual Dims reduced_axes(const Shape& data) const = 0;
-
-  Shape result_shape(Shape data) const {
-    const Dims axes = reduced_axes(data);
-    const Shape rest = without_axes(data, axes);
-    if (!keepdims) return or_vector(rest);
-    for (const int64_t axis : axes) data[normalize_axis(axis, data.rank())] = 1;
-    return data;
-  }
-
-  void infer_shapes(ShapeFacts& shapes) const override {
-    if (shapes.input(0).has_rank()) shapes.set_output(0, result_shape(shapes.input(0)));
-  }
-};
-
-using Reducer = Value (*)(const Value&, const Dims&);
+Dims listed_or_all(const std::optional<Dims>& axes, const Shape& data) {
+  return axes && !axes->empty() ? *axes : Dims::range(data.rank());
+}
 
 template <Reduction kReduction>
 Value reduce_by(const Value& x, const Dims& axes) {
   return reduce(kReduction, x, axes);
+}
+
+template <Reduction kReduction>
+Value reduce_without_nan(const Value& x, const Dims& axes) {
+  const Value numbers = fuse_one([&] { return select(equal(x, x), x, identity_of(kReduction)); });
+  return reduce(kReduction, numbers, axes);
 }
 
 struct Reduce : AlongAxes {
@@ -74,7 +61,75 @@ const Register<Reduce> reductions{
     {{"prod"}, "product", reduce_by<Reduction::kProduct>},
     {{"max", "max_axis"}, "greatest", reduce_by<Reduction::kMaximum>},
     {{"min", "min_axis"}, "least", reduce_by<Reduction::kMinimum>},
+    {{"nansum"}, "sum, without any NaN,", reduce_without_nan<Reduction::kSum>},
+    {{"nanprod"}, "product, without any NaN,", reduce_without_nan<Reduction::kProduct>},
 };
+
+struct Norm : AlongAxes {
+  int ord = 2;
+  std::optional<Dims> axis;
+  DType out_dtype = DType::kUnknown;
+
+  void declare(Declaration& op) override {
+    op.name("norm");
+    op.doc("The length of the elements along some axes, taken as one vector.");
+    op.input("data", "Any array.");
+    op.attribute("ord", ord, "1: the sum of absolute values. 2: the Euclidean length.").range(1, 2);
+    op.attribute("axis", axis, "The axes to reduce. None or () means all.");
+    op.attribute("out_dtype", out_dtype, "The type of the result; by default, the data's.")
+        .choices({"None", "float16", "float32", "float64", "int32", "int64", "int8"});
+    declare_keepdims(op);
+  }
+
+  Dims reduced_axes(const Shape& data) const override { return listed_or_all(axis, data); }
+
+  void infer_types(TypeFacts& types) const override {
+    if (out_dtype == DType::kUnknown) return types.unify();
+    types.set_output(0, out_dtype);
+  }
+
+  Values compute(Inputs& in) const override {
+    const Shape& data = in[0].shape();
+    // The square of any narrower number fits in float64.
+    const Value total = fused_sums(reduced_axes(data), [&] {
+      const Value x = cast(in[0], DType::kFloat64);
+      return Values{ord == 1 ? abs(x) : square(x)};
+    })[0];
+    const Value length = fuse_one([&] {
+      // Keeping 0 away from the root gives a zero vector the gradient 0 rather than NaN.
+      const Value wide = ord == 1 ? total : select(total, sqrt(select(total, total, 1)), 0);
+      return cast(wide, out_dtype == DType::kUnknown ? in[0].dtype() : out_dtype);
+    });
+    return {reshape(length, result_shape(data))};
+  }
+};
+
+struct Moments : AlongAxes {
+  std::optional<Dims> axes;
+
+  void declare(Declaration& op) override {
+    op.name("moments");
+    op.doc("The mean and the variance of the elements along some axes.");
+    op.input("data", "Any array.");
+    op.outputs({"output0", "output1"});
+    op.attribute("axes", axes, "The axes to reduce. None or () means all.");
+    declare_keepdims(op);
+  }
+
+  Dims reduced_axes(const Shape& data) const override { return listed_or_all(axes, data); }
+
+  Values compute(Inputs& in) const override {
+    const Value x = cast(in[0], compute_type(in[0].dtype()));
+    const Dims along = reduced_axes(x.shape());
+    const Value centre = mean(x, along);
+    Values results{centre, mean(fuse_one([&] { return square(x - centre); }), along)};
+    for (Value& y : results) y = reshape(cast(y, in[0].dtype()), result_shape(x.shape()));
+    return results;
+  }
+};
+
+const Register<Norm> norm;
+const Register<Moments> moments;
 
 struct FindExtreme : AlongAxes {
   std::optional<int64_t> axis;
@@ -116,6 +171,18 @@ struct FindExtreme : AlongAxes {
 
 const Register<FindExtreme> find_extreme{{"argmax", Reduction::kMaximum},
                                          {"argmin", Reduction::kMinimum}};
+
+struct ArgmaxChannel : FindExtreme {
+  ArgmaxChannel() : FindExtreme("argmax_channel", Reduction::kMaximum) { axis = 1; }
+
+  void declare(Declaration& op) override {
+    op.name("argmax_channel");
+    op.doc("The same as argmax along axis 1.");
+    op.input("data", "A batch of scores.");
+  }
+};
+
+const Register<ArgmaxChannel> argmax_channel;
 
 }  // namespace
 }  // namespace moxie

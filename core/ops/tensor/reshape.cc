@@ -4,11 +4,24 @@
 #include "base/settings.h"
 #include "ops/primitives/movement.h"
 #include "ops/tensor/common.h"
+#include "ops/tensor/lists.h"
 
 namespace moxie {
 namespace {
 
-enum Code : int64_t { kKeep = 0, kRemainder = -1, kKeepRest = -2, kJoin = -3, kSplit = -4 };
+constexpr int64_t kRemainder = -1;
+
+// The entries of a spec that are not extents.
+struct Codes {
+  int64_t keep;
+  int64_t keep_rest;
+  int64_t join;
+  int64_t split;                // the lowest code
+  std::optional<int64_t> drop;  // an axis of extent 1
+};
+
+constexpr Codes kClassic{.keep = 0, .keep_rest = -2, .join = -3, .split = -4};
+constexpr Codes kNumpy{.keep = -2, .keep_rest = -4, .join = -5, .split = -6, .drop = -3};
 
 int64_t product_if_known(const Shape& shape) {
   return shape.is_complete() ? shape.count() : kUnknownExtent;
@@ -39,15 +52,16 @@ void require_count(const Shape& shape, int64_t count) {
                 "expected {} elements, found shape {}, which has {}", count, shape, shape.count());
 }
 
-Shape split_extent(int64_t extent, Shape parts) {
+Shape split_extent(int64_t extent, Shape parts, int64_t code) {
   MOXIE_REQUIRE(std::ranges::min(parts) >= kRemainder && std::ranges::max(parts) > kRemainder,
-                "expected two extents after -4, of which one may be -1, found {}", Dims(parts));
+                "expected two extents after {}, of which one may be -1, found {}", code,
+                Dims(parts));
   if (!parts.is_complete()) fill_extent(parts, parts[0] == kRemainder ? 0 : 1, extent);
   require_count(parts, extent);
   return parts;
 }
 
-Shape apply_codes(const Shape& input, const Dims& spec) {
+Shape apply_codes(const Shape& input, const Dims& spec, const Codes& codes) {
   Shape output;
   int remainder_axis = -1;
   int next = 0;
@@ -56,18 +70,23 @@ Shape apply_codes(const Shape& input, const Dims& spec) {
     return input[next++];
   };
   for (int i = 0; i < spec.size(); ++i) {
-    if (spec[i] == kKeep) {
+    if (spec[i] == codes.keep) {
       output.push_back(take());
-    } else if (spec[i] == kKeepRest) {
+    } else if (spec[i] == codes.keep_rest) {
       while (next < input.rank()) output.push_back(take());
-    } else if (spec[i] == kJoin) {
+    } else if (spec[i] == codes.join) {
       output.push_back(product_if_known({take(), take()}));
-    } else if (spec[i] == kSplit) {
-      MOXIE_REQUIRE(i + 2 < spec.size(), "expected two extents after -4");
-      output.append(split_extent(take(), {spec[i + 1], spec[i + 2]}));
+    } else if (spec[i] == codes.drop) {
+      const int64_t extent = take();
+      MOXIE_REQUIRE(extent == 1 || extent == kUnknownExtent,
+                    "expected to drop an extent of 1, found {}", extent);
+    } else if (spec[i] == codes.split) {
+      MOXIE_REQUIRE(i + 2 < spec.size(), "expected two extents after {}", codes.split);
+      output.append(split_extent(take(), {spec[i + 1], spec[i + 2]}, codes.split));
       i += 2;
     } else {
-      MOXIE_REQUIRE(spec[i] >= kRemainder, "expected codes from -4 to 0, found {}", spec[i]);
+      MOXIE_REQUIRE(spec[i] >= kRemainder, "expected codes from {} to 0, found {}", codes.split,
+                    spec[i]);
       if (spec[i] == kRemainder) {
         MOXIE_REQUIRE(remainder_axis < 0, "expected at most one -1");
         remainder_axis = output.rank();
@@ -79,6 +98,14 @@ Shape apply_codes(const Shape& input, const Dims& spec) {
   if (remainder_axis >= 0) fill_extent(output, remainder_axis, product_if_known(input));
   require_count(output, product_if_known(input));
   return output;
+}
+
+Shape resolve(const Shape& input, const Dims& spec, bool reverse, const Codes& codes) {
+  return in_context([&] { return fmt::format("reshaping {} to {}", input, spec); },
+                    [&]() -> Shape {
+                      if (!reverse) return apply_codes(input, spec, codes);
+                      return reversed(apply_codes(reversed(input), reversed(spec), codes));
+                    });
 }
 
 // An input with one unknown extent has as many elements as the output.
@@ -101,7 +128,9 @@ struct Reshaping : Operation {
     infer_input_extent(shapes);
   }
 
-  Values compute(Inputs& in) const final { return {reshape(in[0], result_shape(in[0].shape()))}; }
+  Values compute(Inputs& in) const override {
+    return {reshape(in[0], result_shape(in[0].shape()))};
+  }
 };
 
 struct Reshape : Reshaping {
@@ -117,7 +146,7 @@ struct Reshape : Reshaping {
     op.attribute("shape", shape,
                  "The new extents. 0 keeps an extent, -1 is whatever is left, -2 keeps all further "
                  "extents, -3 joins two axes, and -4 splits one into the next two entries.")
-        .at_least(kSplit);
+        .at_least(kClassic.split);
     op.attribute("reverse", reverse, "Apply the codes from the last axis to the first.");
     op.attribute("target_shape", target_shape,
                  "Used by old models instead of shape. 0 is whatever is left.")
@@ -131,12 +160,57 @@ struct Reshape : Reshaping {
     shape = target_shape;
     reverse = false;
     std::ranges::replace(shape, 0, kRemainder);
-    if (keep_highest && !shape.empty()) shape[0] = kKeep;
+    if (keep_highest && !shape.empty()) shape[0] = kClassic.keep;
   }
 
   Shape result_shape(const Shape& data) const override {
     return resolve_reshape(data, shape, reverse);
   }
+};
+
+struct NumpyReshape : Reshaping {
+  Dims newshape;
+  bool reverse = false;
+  std::string order = "C";
+
+  explicit NumpyReshape(bool has_codes) : has_codes_(has_codes) {}
+
+  void declare(Declaration& op) override {
+    op.name(has_codes_ ? "_npx_reshape" : "_np_reshape");
+    op.doc("The same elements in another shape.");
+    op.input("a", "Any array.");
+    if (has_codes_) {
+      op.attribute(
+            "newshape", newshape,
+            "The new extents. -1 is whatever is left, -2 keeps an extent, -3 drops one of 1, "
+            "-4 keeps all further ones, -5 joins two axes, and -6 splits one into the next "
+            "two entries.")
+          .required()
+          .at_least(kNumpy.split);
+      op.attribute("reverse", reverse, "Apply the codes from the last axis to the first.");
+    } else {
+      op.attribute("newshape", newshape, "The new extents. -1 is whatever is left.")
+          .required()
+          .at_least(kRemainder);
+    }
+    op.attribute(
+          "order", order,
+          "Count the elements with the last index changing fastest (C or A), or the first (F).")
+        .choices({"A", "C", "F"});
+  }
+
+  Shape result_shape(const Shape& data) const override {
+    return resolve(data, newshape, reverse, kNumpy);
+  }
+
+  Values compute(Inputs& in) const override {
+    if (order != "F") return Reshaping::compute(in);
+    const auto flip = [](const Value& x) { return transpose(x, reversed(Dims::range(x.rank()))); };
+    return {flip(reshape(flip(in[0]), reversed(result_shape(in[0].shape()))))};
+  }
+
+ private:
+  bool has_codes_;
 };
 
 struct Flatten : Reshaping {
@@ -185,34 +259,82 @@ struct Squeeze : Reshaping {
   }
 
   Shape result_shape(const Shape& data) const override {
+    const Shape shape = squeezed(data);
+    return shape.has_rank() ? or_vector(shape) : shape;
+  }
+
+  Shape squeezed(const Shape& data) const {
     if (!axis) {
       if (!data.is_complete()) return Shape::unknown();
       Shape shape;
       std::ranges::remove_copy(data, std::back_inserter(shape), 1);
-      return or_vector(shape);
+      return shape;
     }
     for (const int64_t listed : *axis) {
       const int64_t extent = data[normalize_axis(listed, data.rank())];
       MOXIE_REQUIRE(extent == 1 || extent == kUnknownExtent,
                     "expected extent 1 along axis {}, found shape {}", listed, data);
     }
-    return or_vector(without_axes(data, *axis));
+    return without_axes(data, *axis);
   }
+};
+
+struct NumpySqueeze : Squeeze {
+  void declare(Declaration& op) override {
+    op.name("_np_squeeze");
+    op.doc("Removes axes of extent 1. The result may be a scalar.");
+    op.input("a", "Any array.");
+    op.attribute("axis", axis, "The axes to remove. None means all of extent 1.");
+  }
+
+  Shape result_shape(const Shape& data) const override { return squeezed(data); }
+};
+
+struct AtLeast : Operation {
+  int num_args = 0;
+
+  explicit AtLeast(int rank) : rank_(rank) {}
+
+  void declare(Declaration& op) override {
+    op.name(fmt::format("_np_atleast_{}d", rank_));
+    op.doc(fmt::format("Gives each array axes of extent 1 until its rank is at least {}.", rank_));
+    op.variadic_input("arys", "Any arrays.");
+    op.attribute("num_args", num_args, "The number of arrays.").required();
+  }
+
+  void configure(Signature& signature) override {
+    if (num_args > 1) number_outputs(signature, num_args);
+  }
+
+  void infer_types(TypeFacts& types) const override { unify_each_with_its_output(types); }
+
+  Values compute(Inputs& in) const override {
+    Values results;
+    for (const Value& x : in) {
+      Shape shape = x.shape();
+      // A vector becomes a row, and a matrix an image of one channel.
+      while (shape.rank() < rank_) shape.insert(shape.rank() == 2 ? 2 : 0, 1);
+      results.push_back(reshape(x, shape));
+    }
+    return results;
+  }
+
+ private:
+  int rank_;
 };
 
 const Register<Reshape> reshape_operator;
 const Register<Flatten> flatten;
 const Register<ExpandDims> expand_dims;
 const Register<Squeeze> squeeze;
+const Register<NumpyReshape> numpy_reshapes{NumpyReshape(false), NumpyReshape(true)};
+const Register<NumpySqueeze> numpy_squeeze;
+const Register<AtLeast> at_least{AtLeast(1), AtLeast(2), AtLeast(3)};
 
 }  // namespace
 
 Shape resolve_reshape(const Shape& input, const Dims& spec, bool reverse) {
-  return in_context([&] { return fmt::format("reshaping {} to {}", input, spec); },
-                    [&]() -> Shape {
-                      if (!reverse) return apply_codes(input, spec);
-                      return reversed(apply_codes(reversed(input), reversed(spec)));
-                    });
+  return resolve(input, spec, reverse, kClassic);
 }
 
 }  // namespace moxie

@@ -1,4 +1,5 @@
-// Operators that cut a part out of an array.
+// Operators that cut a part out of an array, or replace it.
+#include "ops/primitives/elementwise.h"
 #include "ops/primitives/movement.h"
 #include "ops/tensor/common.h"
 
@@ -7,15 +8,18 @@ namespace {
 
 int64_t from_start(int64_t index, int64_t extent) { return index < 0 ? index + extent : index; }
 
-struct Slice : Operation {
+struct Part {
+  prim::Region region;
+  Shape shape;
+};
+
+// An operator on a part of an array that is chosen as by Python's slices.
+struct Slicing : Operation {
   OptionalDims begin;
   OptionalDims end;
   OptionalDims step;
 
-  void declare(Declaration& op) override {
-    op.name("slice", {"crop"});
-    op.doc("Evenly spaced elements along the first axes, chosen as by Python's slices.");
-    op.input("data", "Any array.");
+  void declare_part(Declaration& op) const {
     op.attribute("begin", begin, "The first index along each axis, or None.").required();
     op.attribute("end", end, "The index before which to stop, or None.").required();
     op.attribute("step", step, "The distance between indices, or None for 1. It may be negative.");
@@ -30,8 +34,7 @@ struct Slice : Operation {
     step.resize(begin.size());
   }
 
-  Values compute(Inputs& in) const override {
-    Shape shape = in[0].shape();
+  Part part_of(Shape shape) const {
     MOXIE_REQUIRE(std::ssize(begin) <= shape.rank(),
                   "expected at most {} entries in begin for shape {}, found {}", shape.rank(),
                   shape, begin.size());
@@ -51,7 +54,73 @@ struct Slice : Operation {
       const int64_t distance = resolve(end[axis], by > 0 ? most : least) - firsts[axis];
       shape[axis] = distance * direction > 0 ? (distance - direction) / by + 1 : 0;
     }
-    return {slice(in[0], firsts, steps, shape)};
+    return {{firsts, steps}, shape};
+  }
+};
+
+struct Slice : Slicing {
+  void declare(Declaration& op) override {
+    op.name("slice", {"crop"});
+    op.doc("Evenly spaced elements along the first axes, chosen as by Python's slices.");
+    op.input("data", "Any array.");
+    declare_part(op);
+  }
+
+  Values compute(Inputs& in) const override {
+    const auto [region, shape] = part_of(in[0].shape());
+    return {slice(in[0], region.begin, region.step, shape)};
+  }
+};
+
+// `whole`, with `part` in place of a region that lies within it.
+Value overwrite(const Value& whole, const prim::Region& region, const Value& part) {
+  if (part.shape().contains(0)) return whole;
+  prim::Assemble primitive;
+  primitive.regions = {{Dims::filled(whole.rank(), 0), Dims::filled(whole.rank(), 1)}, region};
+  const auto rule = [region](const Backward& backward) {
+    const Value g = backward.gradient();
+    const TensorType& type = backward.inputs[1].type();
+    return Values{overwrite(g, region, full(type, 0)),
+                  slice(g, region.begin, region.step, type.shape)};
+  };
+  return apply(share(std::move(primitive)), {whole, part}, {whole.type()}, rule)[0];
+}
+
+struct SliceAssign : Slicing {
+  void declare(Declaration& op) override {
+    op.name("_slice_assign", {"_crop_assign"});
+    op.doc("A copy of lhs in which rhs replaces the elements that slice would give.");
+    op.input("lhs", "Any array.");
+    op.input("rhs", "An array of the shape of the slice.");
+    declare_part(op);
+  }
+
+  void infer_shapes(ShapeFacts& shapes) const override {
+    shapes.unify(1);
+    if (shapes.input(0).is_complete()) shapes.set_input(1, part_of(shapes.input(0)).shape);
+  }
+
+  Values compute(Inputs& in) const override {
+    return {overwrite(in[0], part_of(in[0].shape()).region, in[1])};
+  }
+};
+
+struct SliceAssignScalar : Slicing {
+  double scalar = 0;
+
+  void declare(Declaration& op) override {
+    op.name("_slice_assign_scalar", {"_crop_assign_scalar"});
+    op.doc("A copy of the data in which a number replaces the elements that slice would give.");
+    op.input("data", "Any array.");
+    op.attribute("scalar", scalar, "The number.");
+    declare_part(op);
+  }
+
+  void infer_shapes(ShapeFacts& shapes) const override { shapes.unify(); }
+
+  Values compute(Inputs& in) const override {
+    const auto [region, shape] = part_of(in[0].shape());
+    return {overwrite(in[0], region, full({shape, in[0].dtype()}, scalar))};
   }
 };
 
@@ -125,6 +194,8 @@ struct Crop : Operation {
 };
 
 const Register<Slice> slice_operator;
+const Register<SliceAssign> slice_assign;
+const Register<SliceAssignScalar> slice_assign_scalar;
 const Register<SliceAxis> slice_axis_operator;
 const Register<Crop> crop;
 
