@@ -15,6 +15,7 @@ from typing import Any
 # MXNet's plain kernels cover more cases than its MKL-DNN ones. It reads these as it loads.
 os.environ.update(
     MXNET_MKLDNN_ENABLED="0",
+    MXNET_USE_MKLDNN_RNN="0",
     MXNET_SUBGRAPH_VERBOSE="0",
     MXNET_STORAGE_FALLBACK_LOG_VERBOSE="0",
 )
@@ -77,6 +78,13 @@ def run_update(op: str, arrays: list[mx.nd.NDArray], attributes: dict[str, str])
     """MXNet's symbols cannot hold optimizer updates. Their states follow weight and gradient."""
     output = getattr(mx.nd, op)(*arrays, **attributes)
     return ["gives " + spell([output]), "leaves " + spell(arrays[2:])]
+
+
+def symbol_function(op: str) -> Any:
+    for family in ("contrib", "image"):
+        if op.startswith(f"_{family}_"):
+            return getattr(getattr(mx.sym, family), op.removeprefix(f"_{family}_"))
+    return getattr(mx.sym.op, op, None) or getattr(mx.sym._internal, op)
 
 
 def run_symbol(

@@ -1,3 +1,4 @@
+#include "ops/nn/normalization.h"
 #include "ops/primitives/elementwise.h"
 #include "ops/primitives/movement.h"
 #include "ops/primitives/reduce.h"
@@ -6,38 +7,10 @@
 namespace moxie {
 namespace {
 
-// One channel's statistics and parameters, shaped to broadcast against the data.
-struct Normalization {
-  Value x;
-  Value gamma;
-  Value mean;
-  Value inverse_deviation;
-  Dims axes;  // all but the channel axis
-
-  double count() const { return static_cast<double>(x.shape().permuted(axes).product()); }
-
-  // As a product and a sum, which is the form that folds into the weights of the layer before.
-  Value folded(const Value& beta) const {
-    const Value scale = gamma * inverse_deviation;
-    return x * scale + (beta - mean * scale);
-  }
-
-  // Subtracting first keeps the precision of data that is far from zero.
-  Value centered(const Value& beta) const {
-    const Value scale = gamma * inverse_deviation;
-    return fuse_one([&] { return (x - mean) * scale + beta; });
-  }
-
-  // For x, gamma and beta, with the statistics being those of x. Two passes over the data.
-  Values batch_gradient(const Value& g) const {
-    const Values sums = fused_sums(axes, [&] { return Values{g, g * (x - mean)}; });
-    const Value of_gamma = sums[1] * inverse_deviation;
-    const Value offset = sums[0] / count();
-    const Value slope = of_gamma * inverse_deviation / count();
-    const Value scale = gamma * inverse_deviation;
-    return {fuse_one([&] { return (g - offset - (x - mean) * slope) * scale; }), of_gamma, sums[0]};
-  }
-};
+std::vector<Input> moving_statistics() {
+  return {{"moving_mean", InputRole::kStateUpdatedInBackward, R"(["zero", {}])"},
+          {"moving_var", InputRole::kStateUpdatedInBackward, R"(["one", {}])"}};
+}
 
 struct BatchNorm : Operation {
   double eps = 1e-3F;
@@ -54,22 +27,29 @@ struct BatchNorm : Operation {
     op.name("BatchNorm");
     op.doc(
         "Normalizes each channel, then scales and shifts it. Training uses the statistics of the "
-        "batch, and its backward pass updates the moving ones, which inference uses.");
+        "batch, and its backward pass updates the moving ones, which inference uses. The output "
+        "'var' holds the inverse standard deviation.");
+    declare_current_form(op);
+  }
+
+  void declare_batch_statistics(Declaration& op) const {
     op.input("data", "A batch of examples.");
     op.input("gamma", "The scale of each channel.", InputRole::kWeight);
     op.input("beta", "The shift of each channel.", InputRole::kWeight);
-    op.input("moving_mean", "The running mean.", InputRole::kStateUpdatedInBackward,
-             R"(["zero", {}])");
-    op.input("moving_var", "The running variance.", InputRole::kStateUpdatedInBackward,
-             R"(["one", {}])");
     op.outputs({"output", "mean", "var"}, 2);
     op.attribute("eps", eps, "Added to the variance.").at_least(0);
     op.attribute("momentum", momentum, "The share of the moving statistics that an update keeps.");
     op.attribute("fix_gamma", fix_gamma, "Scale by 1, whatever gamma holds.");
     op.attribute("use_global_stats", use_global_stats,
                  "Use the moving statistics in training too.");
-    op.attribute("output_mean_var", output_mean_var,
-                 "Also output the mean and the inverse standard deviation.");
+    op.attribute("output_mean_var", output_mean_var, "Also output the statistics.");
+  }
+
+  void declare_current_form(Declaration& op) const {
+    declare_batch_statistics(op);
+    for (const Input& state : moving_statistics()) {
+      op.input(state.name, "A running statistic of each channel.", state.role, state.initializer);
+    }
     op.attribute("axis", axis, "The channel axis.");
     op.attribute("cudnn_off", cudnn_off, "Ignored.");
     op.attribute("min_calib_range", min_calib_range, "Ignored; for quantized graphs.");
@@ -100,39 +80,60 @@ struct BatchNorm : Operation {
     for (size_t i = 1; i < types.output_count(); ++i) types.set_output(i, compute_type(data));
   }
 
+  virtual Value activated(const Value& y) const { return y; }
+  virtual Value reported_spread(const Normalization& norm) const { return norm.inverse_deviation; }
+
   Values compute(Inputs& in) const override {
     const int rank = in[0].rank();
     const TensorType vector = in[1].type();
     const auto spread = [&](const Value& value) { return along_axis(value, axis, rank); };
     const auto gather = [&](const Value& value) { return reshape(value, vector.shape); };
-    const Value beta = spread(in[2]);
-    Normalization norm{cast(in[0], vector.dtype), spread(fix_gamma ? full(vector, 1) : in[1])};
-    norm.axes = other_axes({axis}, rank);
-
+    Normalization norm{cast(in[0], vector.dtype), spread(fix_gamma ? full(vector, 1) : in[1]),
+                       spread(in[2]), other_axes({axis}, rank)};
     Value y;
     if (is_training() && !use_global_stats && norm.count() > 0) {
-      norm.mean = mean(norm.x, norm.axes);
-      const Value variance =
-          fused_sums(norm.axes, [&] { return Values{square(norm.x - norm.mean)}; })[0] /
-          norm.count();
-      norm.inverse_deviation = 1 / sqrt(variance + eps);
-      y = with_gradient(
-          {{norm.x, norm.gamma, beta}, {norm.centered(beta)}, [norm](const Backward& b) {
-             return norm.batch_gradient(b.gradient());
-           }})[0];
+      y = norm.by_own_statistics(eps);
       in[3] = in[3] * momentum + gather(norm.mean) * (1 - momentum);
-      in[4] = in[4] * momentum + gather(variance) * (1 - momentum);
+      in[4] = in[4] * momentum + gather(norm.variance) * (1 - momentum);
     } else {
       norm.mean = spread(stop_gradient(in[3]));
-      norm.inverse_deviation = spread(1 / sqrt(stop_gradient(in[4]) + eps));
-      y = norm.folded(beta);
+      norm.variance = spread(stop_gradient(in[4]));
+      y = norm.by_given_statistics(eps);
     }
-    return {cast(y, in[0].dtype()), stop_gradient(gather(norm.mean)),
-            stop_gradient(gather(norm.inverse_deviation))};
+    return {cast(activated(y), in[0].dtype()), stop_gradient(gather(norm.mean)),
+            stop_gradient(gather(reported_spread(norm)))};
   }
 };
 
+struct BatchNormWithReLU : BatchNorm {
+  void declare(Declaration& op) override {
+    op.name("_contrib_BatchNormWithReLU");
+    op.doc("BatchNorm, and then a ReLU.");
+    declare_current_form(op);
+  }
+
+  Value activated(const Value& y) const override { return relu(y); }
+};
+
+struct BatchNormV1 : BatchNorm {
+  void declare(Declaration& op) override {
+    op.name("BatchNorm_v1");
+    op.doc("BatchNorm along axis 1, as old models spell it. The output 'var' is the variance.");
+    declare_batch_statistics(op);
+  }
+
+  // Symbols have the moving statistics, though they are not among the declared arguments.
+  void configure(Signature& signature) override {
+    BatchNorm::configure(signature);
+    for (const Input& state : moving_statistics()) signature.inputs.push_back(state);
+  }
+
+  Value reported_spread(const Normalization& norm) const override { return norm.variance; }
+};
+
 const Register<BatchNorm> batch_norm;
+const Register<BatchNormWithReLU> batch_norm_with_relu;
+const Register<BatchNormV1> batch_norm_v1;
 
 }  // namespace
 }  // namespace moxie

@@ -1,0 +1,30 @@
+// What the layers that divide by a standard deviation share.
+#pragma once
+
+#include "ops/value.h"
+
+namespace moxie {
+
+// (x - mean) * inverse_deviation * gamma + beta. All have the rank and the dtype of x.
+struct Normalization {
+  Value x;
+  Value gamma;
+  Value beta;
+  Dims axes;  // those that each mean is taken over
+  Value mean;
+  Value variance;
+  Value inverse_deviation;
+
+  // How many elements share a mean.
+  double count() const { return static_cast<double>(x.shape().permuted(axes).product()); }
+
+  // Finds the statistics of x and normalizes by them.
+  Value by_own_statistics(double eps);
+  // Normalizes by `mean` and `variance`, in the form that folds into the layer before.
+  Value by_given_statistics(double eps);
+
+ private:
+  Values gradient(const Value& g) const;
+};
+
+}  // namespace moxie
