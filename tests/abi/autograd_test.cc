@@ -1,4 +1,6 @@
+#include <array>
 #include <bit>
+#include <cmath>
 
 #include "abi/common.h"
 
@@ -46,6 +48,50 @@ Array derivative(const Array& head, const Array& variable) {
   int* storage_types = nullptr;
   ok(MXAutogradBackwardEx(1, handles, nullptr, 1, handles + 1, 1, 1, 1, &results, &storage_types));
   return Array(results[0]);
+}
+
+// Compares the second derivatives of tanh(operator) in one direction with finite differences.
+void check_second_derivatives(const std::string& op, const std::vector<Shape>& shapes,
+                              const Attributes& attributes, const Arrays& states = {}) {
+  CAPTURE(op, attributes);
+  const auto numbers = [&](size_t input, auto of_index) {
+    Floats values(count_of(shapes[input]));
+    for (size_t i = 0; i < values.size(); ++i)
+      values[i] = of_index(static_cast<float>(i * i + input));
+    return values;
+  };
+  const auto direction = [](float i) { return std::cos(3 * i); };
+  const auto gradients_at = [&](float distance, Arrays& variables) {
+    for (size_t i = 0; i < shapes.size(); ++i) {
+      const auto moved = [&](float at) { return std::sin(at) + distance * direction(at); };
+      variables.push_back(Variable(numbers(i, moved), shapes[i]));
+    }
+    Arrays inputs = variables;
+    inputs.insert(inputs.end(), states.begin(), states.end());
+    const Array head = invoke("tanh", {invoke(op, inputs, attributes)[0]})[0];
+    Arrays gradients;
+    for (const Array& variable : variables) gradients.push_back(derivative(head, variable));
+    return gradients;
+  };
+  constexpr float kStep = 1e-3F;
+  std::array<Arrays, 3> variables;
+  const Arrays here = gradients_at(0, variables[0]);
+  const Arrays ahead = gradients_at(kStep, variables[1]);
+  const Arrays behind = gradients_at(-kStep, variables[2]);
+  Array slope = Array::filled({1}, 0);
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    const Array part =
+        invoke("sum", {times(here[i], Array::of(shapes[i], numbers(i, direction)))})[0];
+    slope = invoke("elemwise_add", {slope, part})[0];
+  }
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    const Floats derived = derivative(slope, variables[0][i]).values();
+    for (size_t k = 0; k < derived.size(); ++k) {
+      const float measured = (ahead[i].values()[k] - behind[i].values()[k]) / (2 * kStep);
+      CAPTURE(i, k, measured, derived[k]);
+      CHECK(std::abs(derived[k] - measured) < 2e-3F * std::max(1.0F, std::abs(measured)));
+    }
+  }
 }
 
 struct CachedOp : Handle<MXFreeCachedOp> {
@@ -118,6 +164,19 @@ TEST_CASE_METHOD(Recording, "gradients can be differentiated again, through a co
     CHECK(y.values() == Floats{expected});
   }
   CHECK(x.gradient() == Floats{100});
+}
+
+TEST_CASE_METHOD(Recording, "layers with gradient rules of their own have second derivatives") {
+  check_second_derivatives("BatchNorm", {{3, 2, 2}, {2}, {2}}, {{"fix_gamma", "0"}},
+                           {Array::filled({2}, 0), Array::filled({2}, 1)});
+  check_second_derivatives("LayerNorm", {{2, 4}, {4}, {4}}, {});
+  check_second_derivatives("GroupNorm", {{2, 4, 3}, {2}, {2}}, {{"num_groups", "2"}});
+  check_second_derivatives("LRN", {{1, 4, 1, 2}}, {{"nsize", "3"}, {"alpha", "2"}});
+  check_second_derivatives("RNN", {{3, 2, 1}, {30}, {1, 2, 2}},
+                           {{"mode", "gru"}, {"state_size", "2"}, {"num_layers", "1"}});
+  check_second_derivatives(
+      "RNN", {{3, 2, 1}, {34}, {1, 2, 1}, {1, 2, 2}},
+      {{"mode", "lstm"}, {"state_size", "2"}, {"num_layers", "1"}, {"projection_size", "1"}});
 }
 
 TEST_CASE_METHOD(Recording, "a long tape is freed without recursion") {

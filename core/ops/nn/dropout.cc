@@ -1,9 +1,18 @@
+#include "ops/nn/dropout.h"
+
 #include "ops/primitives/elementwise.h"
 #include "ops/primitives/movement.h"
 #include "ops/primitives/random.h"
 #include "ops/tensor/common.h"
 
 namespace moxie {
+
+Value dropout_mask(const TensorType& type, double p) {
+  const Value draw = random_uniform({type.shape, DType::kFloat32});
+  const double scale = p < 1 ? 1 / (1 - p) : 0;
+  return fuse_one([&] { return cast(greater_equal(draw, p), type.dtype) * scale; });
+}
+
 namespace {
 
 struct Dropout : Operation {
@@ -33,9 +42,7 @@ struct Dropout : Operation {
     if (p == 0 || (mode == "training" && !is_training())) {
       return {x, broadcast_to(full({{}, x.dtype()}, 1), shape)};
     }
-    const Value draw = random_uniform({shape, DType::kFloat32});
-    const double scale = p < 1 ? 1 / (1 - p) : 0;
-    const Value mask = fuse_one([&] { return cast(greater_equal(draw, p), x.dtype()) * scale; });
+    const Value mask = dropout_mask({shape, x.dtype()}, p);
     return {x * mask, mask};
   }
 };
