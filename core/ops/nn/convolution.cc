@@ -133,6 +133,14 @@ struct Convolution : Filtering {
   }
 };
 
+struct ConvolutionV1 : Convolution {
+  void declare(Declaration& op) override {
+    Convolution::declare(op);
+    op.name("Convolution_v1");
+    op.doc("Convolution, as old models spell it.");
+  }
+};
+
 struct Deconvolution : Filtering {
   Dims adj;
   Dims target_shape;
@@ -208,6 +216,7 @@ struct Deconvolution : Filtering {
 };
 
 const Register<Convolution> convolution;
+const Register<ConvolutionV1> convolution_v1;
 const Register<Deconvolution> deconvolution;
 
 }  // namespace

@@ -131,6 +131,47 @@ struct SoftmaxOutput : Operation {
   }
 };
 
+struct SVMOutput : Operation {
+  double margin = 1;
+  double regularization_coefficient = 1;
+  bool use_linear = false;
+
+  void declare(Declaration& op) override {
+    op.name("SVMOutput");
+    op.doc("The data, with the gradient of a hinge loss for each class against the rest.");
+    op.loss_head();
+    op.input("data", "The scores, with classes along the last axis.");
+    op.input("label", "The indices of the right classes.");
+    op.attribute("margin", margin, "How far from zero a score must be to cost nothing.");
+    op.attribute("regularization_coefficient", regularization_coefficient,
+                 "A factor for the gradient.");
+    op.attribute("use_linear", use_linear, "Use the hinge loss itself, and not its square.");
+  }
+
+  void infer_shapes(ShapeFacts& shapes) const override {
+    if (infer_batch(shapes)) shapes.set_input(1, or_vector(without_axes(shapes.input(0), {-1})));
+  }
+
+  Values compute(Inputs& in) const override {
+    require_floating(in[0]);
+    return {in[0]};
+  }
+
+  Values gradient(const Backward& backward) const override {
+    const Value& x = backward.inputs[0];
+    Shape column = x.shape();
+    column.back() = 1;
+    const Value label = trunc(reshape(widened(backward.inputs[1]), column));
+    const Value classes = iota(x.extent(-1), label.dtype());
+    return {fuse_one([&] {
+      const Value side = select(equal(classes, label), -1, 1);
+      const Value violation = margin + side * widened(x);
+      const Value slope = use_linear ? greater(violation, 0) : 2 * relu(violation);
+      return cast(side * slope * regularization_coefficient, x.dtype());
+    })};
+  }
+};
+
 enum class Regression { kLinear, kLogistic, kAbsolute };
 
 struct RegressionOutput : Operation {
@@ -220,6 +261,7 @@ struct PlainLoss : MakeLoss {
 };
 
 const Register<SoftmaxOutput> softmax_output;
+const Register<SVMOutput> svm_output;
 const Register<RegressionOutput> regression_output{
     {Regression::kLinear, "LinearRegressionOutput",
      "The data, with the gradient of half of each example's mean squared error."},

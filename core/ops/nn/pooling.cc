@@ -1,6 +1,7 @@
 #include "ops/nn/window.h"
 #include "ops/primitives/elementwise.h"
 #include "ops/primitives/linear.h"
+#include "ops/primitives/movement.h"
 #include "ops/primitives/pool.h"
 #include "ops/primitives/reduce.h"
 #include "ops/tensor/common.h"
@@ -40,14 +41,18 @@ struct Pooling : Operation {
                  "valid: whole windows only. full: a last, partial one too. same: one for each "
                  "stride that starts within the data, without padding.")
         .choices({"valid", "full", "same"});
-    op.attribute("stride", stride, "The distance between windows; by default 1.")
-        .range(1, kMaxWindowEntry);
-    op.attribute("pad", pad, "The padding on each side; by default 0.").range(0, kMaxWindowEntry);
+    declare_steps(op);
     op.attribute("p_value", p_value, "The power, for lp.").at_least(1);
     op.attribute("count_include_pad", count_include_pad,
                  "Whether padding counts towards an average. By default it does.");
     op.attribute("layout", layout, "The axes of the data; by default, channels come first.")
         .choices({"None", "NCW", "NCHW", "NCDHW", "NWC", "NHWC", "NDHWC"});
+  }
+
+  void declare_steps(Declaration& op) const {
+    op.attribute("stride", stride, "The distance between windows; by default 1.")
+        .range(1, kMaxWindowEntry);
+    op.attribute("pad", pad, "The padding on each side; by default 0.").range(0, kMaxWindowEntry);
   }
 
   void configure(Signature& /*signature*/) override {
@@ -100,7 +105,7 @@ struct Pooling : Operation {
     return kind == PoolKind::kSum ? sum(x, spatial) : mean(x, spatial);
   }
 
-  Value pool_channels_first(const Value& x) const {
+  virtual Value pool_channels_first(const Value& x) const {
     if (pool_type == "max") return pool_by(PoolKind::kMaximum, x);
     if (pool_type == "avg") {
       const bool counts_padding = count_include_pad.value_or(true);
@@ -119,7 +124,39 @@ struct Pooling : Operation {
   }
 };
 
+struct PoolingV1 : Pooling {
+  void declare(Declaration& op) override {
+    op.name("Pooling_v1");
+    op.doc(
+        "Pooling, as old models have it: the padding is zeros even for a maximum, and an average "
+        "always divides by the size of the kernel.");
+    op.input("data", "A batch with channels and spatial axes.");
+    op.attribute("kernel", kernel, "The window's extents.").range(1, kMaxWindowEntry);
+    op.attribute("pool_type", pool_type, "The reduction.").choices({"max", "avg", "sum"});
+    op.attribute("global_pool", global_pool, "Use one window over all spatial axes.");
+    op.attribute("pooling_convention", pooling_convention,
+                 "valid: whole windows only. full: a last, partial one too.")
+        .choices({"valid", "full"});
+    declare_steps(op);
+  }
+
+  Value pool_channels_first(const Value& x) const override {
+    if (global_pool || pool_type == "sum") return Pooling::pool_channels_first(x);
+    if (pool_type == "avg") {
+      const Value sums = pool_by(PoolKind::kSum, cast(x, compute_type(x.dtype())));
+      return cast(sums / static_cast<double>(kernel.product()), x.dtype());
+    }
+    Dims begin{0, 0};
+    begin.append(window.pad);
+    Shape padded = x.shape();
+    for (int axis = 2; axis < x.rank(); ++axis) padded[axis] += 2 * begin[axis];
+    return pool(embed(x, begin, Dims::filled(x.rank(), 1), padded), PoolKind::kMaximum,
+                make_window(kernel, stride, {}, {}), output_shape(x.shape()).from(2));
+  }
+};
+
 const Register<Pooling> pooling;
+const Register<PoolingV1> pooling_v1;
 
 }  // namespace
 }  // namespace moxie
