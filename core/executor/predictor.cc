@@ -1,8 +1,7 @@
 #include "executor/predictor.h"
 
-#include <unordered_set>
-
 #include "base/text.h"
+#include "graph/lowering.h"
 
 namespace moxie {
 namespace {
@@ -14,29 +13,15 @@ bool is_marked_as_weight(const Node& variable) {
          name.ends_with("bias") || name.ends_with("gamma") || name.ends_with("beta");
 }
 
-// The nodes that some operator takes as a weight or a state, perhaps after a cast or a reshape.
-std::unordered_set<const Node*> learned_nodes(const Graph& graph) {
-  std::unordered_set<const Node*> learned;
-  for (auto user = graph.nodes().rbegin(); user != graph.nodes().rend(); ++user) {
-    const Node& node = **user;
-    const bool passes_on = node.inputs.size() == 1 && learned.contains(&node);
-    for (size_t i = 0; i < node.inputs.size(); ++i) {
-      if (passes_on || node.operation->signature().inputs[i].role != InputRole::kData) {
-        learned.insert(node.inputs[i].node.get());
-      }
-    }
-  }
-  return learned;
-}
-
 void require_weights(const Graph& graph, const ByName<Array>& parameters,
                      const ByName<Shape>& input_shapes) {
-  const std::unordered_set<const Node*> learned = learned_nodes(graph);
+  const std::vector<bool> is_weight = find_weights(graph);
   std::vector<std::string> missing;
   for (const Node* variable : graph.variables()) {
     const std::string& name = variable->name;
     if (parameters.contains(name) || input_shapes.contains(name)) continue;
-    if (learned.contains(variable) || is_marked_as_weight(*variable)) missing.push_back(name);
+    if (is_weight[graph.entry_id(*variable)] || is_marked_as_weight(*variable))
+      missing.push_back(name);
   }
   MOXIE_REQUIRE(missing.empty(),
                 "the parameters lack {}{}; expected the file that was saved with this symbol",
