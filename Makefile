@@ -72,8 +72,8 @@ test-cpp: configure
 	$(TOOLS)/ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
 
 test-engine: configure
-	@$(COMPILE) --target core_tests
-	$(BUILD)/bin/core_tests '[engine]'
+	@$(COMPILE) --target engine_tests
+	$(BUILD)/bin/engine_tests '~[fork]'
 
 install-%: environments/%.yml
 	@scripts/install-environment $< .deps/$*

@@ -1,9 +1,16 @@
+# Apart, so that the engine's tests can be built without the rest.
+file(GLOB foundation CONFIGURE_DEPENDS base/*.cc storage/*.cc engine/*.cc)
+add_library(moxie_foundation OBJECT ${foundation})
+target_include_directories(moxie_foundation PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(moxie_foundation PUBLIC bundled::fmt Threads::Threads)
+
 # An object library, because operators and kernels register themselves: an archive would drop them.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+list(REMOVE_ITEM sources ${foundation})
 add_library(moxie_core OBJECT ${sources})
-target_include_directories(moxie_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_sources(moxie_core INTERFACE $<TARGET_OBJECTS:moxie_foundation>)
 target_link_libraries(moxie_core
-  PUBLIC bundled::fmt Threads::Threads
+  PUBLIC moxie_foundation
   PRIVATE bundled::dnnl bundled::hwy nlohmann_json::nlohmann_json ${OPENBLAS_ARCHIVE} ${ZLIB_ARCHIVE})
 
 # Kernels rely on the vectorizer, which needs to know that nobody reads errno or floating-point

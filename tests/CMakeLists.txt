@@ -18,12 +18,11 @@ function(moxie_add_tests folder)
   add_test(NAME ${folder} COMMAND ${folder}_tests)
 endfunction()
 
+moxie_add_tests(engine moxie_foundation)
 moxie_add_tests(core moxie_core)
 foreach(folder abi ops)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
-    moxie_add_tests(${folder}
-      moxie bundled::fmt nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
-  endif()
+  moxie_add_tests(${folder}
+    moxie bundled::fmt nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
 
 # Not linked to the library, so that it can load and unload it.

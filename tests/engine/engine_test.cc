@@ -36,7 +36,7 @@ uint64_t read(const std::shared_ptr<Cell>& cell) {
 
 }  // namespace
 
-TEST_CASE("ready work runs on the calling thread", "[engine]") {
+TEST_CASE("ready work runs on the calling thread") {
   const auto cell = std::make_shared<Cell>();
   std::thread::id runner;
   engine::run(Uses{{}, {cell.get()}}, [&] { runner = std::this_thread::get_id(); });
@@ -44,7 +44,7 @@ TEST_CASE("ready work runs on the calling thread", "[engine]") {
   CHECK(cell->version() == 1);
 }
 
-TEST_CASE("work waits for an unfinished write without blocking the caller", "[engine]") {
+TEST_CASE("work waits for an unfinished write without blocking the caller") {
   const auto source = std::make_shared<Cell>();
   const auto target = std::make_shared<Cell>();
   std::promise<void> gate;
@@ -58,7 +58,7 @@ TEST_CASE("work waits for an unfinished write without blocking the caller", "[en
   CHECK(read(target) == 7);
 }
 
-TEST_CASE("reads of one variable overlap", "[engine]") {
+TEST_CASE("reads of one variable overlap") {
   const auto cell = std::make_shared<Cell>();
   std::latch both(2);
   std::atomic<int> met = 0;
@@ -72,8 +72,7 @@ TEST_CASE("reads of one variable overlap", "[engine]") {
   CHECK(met == 2);
 }
 
-TEST_CASE("any mixture of queued and inline work gives the result of running it in order",
-          "[engine]") {
+TEST_CASE("any mixture of queued and inline work gives the result of running it in order") {
   std::mt19937 random(1);
   std::vector<std::shared_ptr<Cell>> cells;
   for (int i = 0; i < 6; ++i) cells.push_back(std::make_shared<Cell>());
@@ -95,7 +94,7 @@ TEST_CASE("any mixture of queued and inline work gives the result of running it 
   for (size_t i = 0; i < cells.size(); ++i) CHECK(read(cells[i]) == expected[i]);
 }
 
-TEST_CASE("writes from many threads exclude each other", "[engine]") {
+TEST_CASE("writes from many threads exclude each other") {
   const auto counter = std::make_shared<Cell>();
   {
     std::vector<std::jthread> threads;
@@ -110,7 +109,7 @@ TEST_CASE("writes from many threads exclude each other", "[engine]") {
   CHECK(counter->version() == 4000);
 }
 
-TEST_CASE("a failure passes to what depends on it, and is reported once", "[engine]") {
+TEST_CASE("a failure passes to what depends on it, and is reported once") {
   const auto failed = std::make_shared<Cell>();
   const auto dependent = std::make_shared<Cell>();
   const auto unrelated = std::make_shared<Cell>();
@@ -126,7 +125,7 @@ TEST_CASE("a failure passes to what depends on it, and is reported once", "[engi
   CHECK_NOTHROW(engine::wait_for_all());
 }
 
-TEST_CASE("waiting for everything reports a failure whose output nobody reads", "[engine]") {
+TEST_CASE("waiting for everything reports a failure whose output nobody reads") {
   auto cell = std::make_shared<Cell>();
   engine::push(Uses{{}, {cell.get()}}, [] { fail("unseen"); });
   cell.reset();
@@ -134,8 +133,8 @@ TEST_CASE("waiting for everything reports a failure whose output nobody reads", 
   CHECK_NOTHROW(engine::wait_for_all());
 }
 
-// Not tagged: ThreadSanitizer cannot start threads in the child of a threaded process.
-TEST_CASE("a child process finds queued work done, and can queue more") {
+// ThreadSanitizer cannot start threads in the child of a threaded process.
+TEST_CASE("a child process finds queued work done, and can queue more", "[fork]") {
   const auto cell = std::make_shared<Cell>();
   const auto increment = [&] {
     for (int i = 0; i < 100; ++i) engine::push(Uses{{}, {cell.get()}}, [cell] { ++cell->value; });

@@ -31,14 +31,13 @@ bool visits_each_index_once(int64_t size, int tasks) {
 
 }  // namespace
 
-TEST_CASE_METHOD(FourThreads, "parallel loops visit each index once", "[engine]") {
+TEST_CASE_METHOD(FourThreads, "parallel loops visit each index once") {
   for (const int64_t size : {0, 1, 3, 4, 1001}) {
     for (const int tasks : {1, 2, 4, 9}) CHECK(visits_each_index_once(size, tasks));
   }
 }
 
-TEST_CASE_METHOD(FourThreads, "callers that compete for the team, or nest, all finish",
-                 "[engine]") {
+TEST_CASE_METHOD(FourThreads, "callers that compete for the team, or nest, all finish") {
   std::atomic<int> correct = 0;
   {
     std::vector<std::jthread> callers;
@@ -53,7 +52,7 @@ TEST_CASE_METHOD(FourThreads, "callers that compete for the team, or nest, all f
   CHECK(correct == 4 * 50 * 3);
 }
 
-TEST_CASE_METHOD(FourThreads, "an exception in a task reaches the caller", "[engine]") {
+TEST_CASE_METHOD(FourThreads, "an exception in a task reaches the caller") {
   CHECK_THROWS_WITH(parallel_tasks(4, [](int task) { MOXIE_REQUIRE(task != 3, "task 3"); }),
                     "task 3");
   CHECK(visits_each_index_once(100, 4));
