@@ -40,14 +40,22 @@ Operator::Operator(Factory make, bool has_own_gradient)
 std::vector<Operator::Argument> Operator::arguments() const {
   std::vector<Argument> arguments;
   const std::vector<Input>& inputs = declaration_.signature_.inputs;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const bool is_list = declaration_.ends_with_list_ && i + 1 == inputs.size();
-    arguments.push_back({inputs[i].name, is_list ? "NDArray-or-Symbol[]" : "NDArray-or-Symbol",
-                         declaration_.input_docs_[i]});
+  auto input = inputs.begin();
+  auto attribute = declaration_.attributes().begin();
+  const auto add_attribute = [&] {
+    arguments.push_back({attribute->name(), attribute->type_description(), attribute->doc()});
+    ++attribute;
+  };
+  for (const std::string& doc : declaration_.input_docs_) {
+    if (doc.empty()) {
+      add_attribute();
+      continue;
+    }
+    const bool is_list = declaration_.ends_with_list_ && input + 1 == inputs.end();
+    arguments.push_back({input->name, is_list ? "NDArray-or-Symbol[]" : "NDArray-or-Symbol", doc});
+    ++input;
   }
-  for (const Attribute& attribute : declaration_.attributes()) {
-    arguments.push_back({attribute.name(), attribute.type_description(), attribute.doc()});
-  }
+  while (attribute != declaration_.attributes().end()) add_attribute();
   return arguments;
 }
 
