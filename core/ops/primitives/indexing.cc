@@ -92,10 +92,6 @@ Value indices_from(int64_t least, const Value& indices, int64_t extent, std::str
                           kind));
 }
 
-Value from_the_end_if_negative(const Value& indices, int64_t extent) {
-  return fuse_one([&] { return indices + less(indices, 0) * static_cast<double>(extent); });
-}
-
 }  // namespace
 
 Shape around_axis(const Shape& shape, int axis) {
@@ -143,10 +139,7 @@ Value clipped_indices(const Value& indices, int64_t extent) {
 
 Value wrapped_indices(const Value& indices, int64_t extent) {
   require_choice(indices, extent);
-  const Value whole = integers(indices);
-  const auto period = static_cast<double>(extent);
-  return fuse_one(
-      [&] { return from_the_end_if_negative(whole - whole / period * period, extent); });
+  return modulo(integers(indices), static_cast<double>(extent));
 }
 
 Value checked_indices(const Value& indices, int64_t extent, std::string_view who) {
@@ -154,8 +147,7 @@ Value checked_indices(const Value& indices, int64_t extent, std::string_view who
 }
 
 Value checked_signed_indices(const Value& indices, int64_t extent, std::string_view who) {
-  return from_the_end_if_negative(indices_from(-extent, indices, extent, who, ErrorKind::kIndex),
-                                  extent);
+  return wrapped_indices(indices_from(-extent, indices, extent, who, ErrorKind::kIndex), extent);
 }
 
 Value checked(const Value& x, double least, double most, std::string complaint, ErrorKind kind) {

@@ -1,37 +1,11 @@
 // Operators that make arrays out of nothing but attributes, or indices.
+#include "ops/tensor/creation.h"
+
 #include "ops/primitives/elementwise.h"
 #include "ops/primitives/movement.h"
-#include "ops/primitives/random.h"
-#include "ops/tensor/common.h"
 
 namespace moxie {
 namespace {
-
-// Whatever the attributes leave open comes from the graph around it, or from the given output.
-struct Creation : Operation {
-  Shape shape = Shape::unknown();
-  std::string ctx;
-  DType dtype = DType::kFloat32;
-
-  Attribute& declare_result(Declaration& op) const {
-    op.attribute("shape", shape, "The shape of the result.");
-    op.attribute("ctx", ctx, "The device, such as cpu(0). Symbols ignore it.");
-    return op.attribute("dtype", dtype, "The type of the result.");
-  }
-
-  void infer_shapes(ShapeFacts& shapes) const override { shapes.set_output(0, shape); }
-  void infer_types(TypeFacts& types) const override { types.set_output(0, dtype); }
-  std::string_view device() const override { return ctx; }
-
-  virtual Value create(const TensorType& type) const = 0;
-
-  Values compute(Inputs& in) const final {
-    const TensorType& type = in.expected[0];
-    MOXIE_REQUIRE(type.shape.is_complete(),
-                  "expected a complete shape or an array to write to, found shape {}", type.shape);
-    return {create(type)};
-  }
-};
 
 struct Constant : Creation {
   Constant(const char* name, double value) : name_(name), value_(value) {}
@@ -90,55 +64,6 @@ struct SetValue : Full {
   void infer_types(TypeFacts& /*types*/) const override {}
 };
 
-struct Sampler : Creation {
-  Sampler() { dtype = DType::kUnknown; }
-
-  void declare_sample(Declaration& op) const {
-    declare_result(op).choices({"None", "float16", "float32", "float64"});
-  }
-
-  // offset + scale * draw, rounded once.
-  static Value sample(Value (*draw)(const TensorType&), const TensorType& type, double offset,
-                      double scale) {
-    const Value standard = draw({type.shape, compute_type(type.dtype)});
-    return fuse_one([&] { return cast(standard * scale + offset, type.dtype); });
-  }
-};
-
-struct RandomUniform : Sampler {
-  double low = 0;
-  double high = 1;
-
-  void declare(Declaration& op) override {
-    op.name("_random_uniform", {"random_uniform", "uniform"});
-    op.doc("Random numbers, spread evenly over an interval.");
-    op.attribute("low", low, "The lower bound.");
-    op.attribute("high", high, "The upper bound.");
-    declare_sample(op);
-  }
-
-  Value create(const TensorType& type) const override {
-    return sample(random_uniform, type, low, high - low);
-  }
-};
-
-struct RandomNormal : Sampler {
-  double loc = 0;
-  double scale = 1;
-
-  void declare(Declaration& op) override {
-    op.name("_random_normal", {"random_normal", "normal"});
-    op.doc("Random numbers from a normal distribution.");
-    op.attribute("loc", loc, "The mean.");
-    op.attribute("scale", scale, "The standard deviation.").at_least(0);
-    declare_sample(op);
-  }
-
-  Value create(const TensorType& type) const override {
-    return sample(random_normal, type, loc, scale);
-  }
-};
-
 struct OneHot : Operation {
   int depth = 0;
   double on_value = 1;
@@ -171,8 +96,6 @@ const Register<Constant> constants{{"_zeros", 0}, {"_ones", 1}};
 const Register<ZerosWithoutDType> zeros_without_dtype;
 const Register<Full> full_operator;
 const Register<SetValue> set_value;
-const Register<RandomUniform> uniform;
-const Register<RandomNormal> normal;
 const Register<OneHot> one_hot;
 
 }  // namespace
