@@ -97,6 +97,24 @@ TEST_CASE("a seed gives the same numbers for any number of threads") {
   CHECK(draw(1) == draw(3));
 }
 
+TEST_CASE("sampling, sorting and scattering give the same bits for any number of threads") {
+  const auto compute = [](int count) {
+    const Threads threads(count);
+    ok(MXRandomSeed(7));
+    const Array indices = invoke("_random_poisson", {}, {{"lam", "20"}, {"shape", "4000"}})[0];
+    const Array head = invoke("_random_gamma", {}, {{"shape", "(4000, 32)"}})[0];
+    const Array gradient = Array::empty({40, 32});
+    const Symbol symbol =
+        Symbol::apply("take", "take", {Symbol::variable("table"), Symbol::variable("indices")});
+    const Executor executor = Executor::bind(symbol, {Array::filled({40, 32}, 1), indices},
+                                             {gradient, Array::empty({4000})});
+    executor.forward(true);
+    executor.backward({head});
+    return std::pair(gradient.values(), invoke("sort", {head}, {{"axis", "0"}})[0].values());
+  };
+  CHECK((compute(1) == compute(3)));
+}
+
 TEST_CASE("activations share memory, and none is held between runs") {
   const Executor executor = Executor::bind(chain("softmax", 50), {Array::filled({16, 1024}, 1)});
   const int64_t before = live_bytes();
