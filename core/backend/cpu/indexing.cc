@@ -94,6 +94,7 @@ class ScatterKernel final : public Kernel {
     });
   }
   std::string name() const override { return "scatter"; }
+  int64_t scratch_bytes() const override { return copy_base_->scratch_bytes(); }
 
  private:
   static void combine(T& target, T value) { target = kAccumulate ? target + value : value; }

@@ -149,7 +149,7 @@ struct Ravel : Raveling {
   }
 
   Values compute(Inputs& in) const override {
-    const Value coordinates = cast(in[0], DType::kInt64);
+    const Value coordinates = cast(stop_gradient(in[0]), DType::kInt64);
     return {cast(positions_of(shape, [&](int axis) { return coordinate(coordinates, axis); }),
                  in[0].dtype())};
   }
@@ -166,7 +166,7 @@ struct Unravel : Raveling {
   Values compute(Inputs& in) const override {
     Shape row = in[0].shape();
     row.insert(0, 1);
-    Value rest = reshape(cast(in[0], DType::kInt64), row);
+    Value rest = reshape(cast(stop_gradient(in[0]), DType::kInt64), row);
     Values coordinates(shape.rank());
     for (int axis = shape.rank() - 1; axis >= 0; --axis) {
       const auto extent = static_cast<double>(shape[axis]);
