@@ -77,9 +77,13 @@ void check_finite_differences(const Sample& given) {
   if (heads[0].dtype != kFloat64) return;
   const Tensors gradients = compiled.backward(heads);
   const Tensors directions = random_like(gradients);
-  for (size_t i = 0; i < gradients.size(); ++i) {
+  for (size_t i = 0, input = 0; i < gradients.size(); ++i, ++input) {
+    while (!is_floating(*sample.inputs[input].dtype)) ++input;
+    // Indices keep their own dtype, in which the step would vanish.
+    if (gradients[i].dtype != kFloat64) continue;
     const auto outputs_at = [&](double distance) {
-      compiled.executor().arguments[i].set(moved(sample.inputs[i], directions[i], distance).values);
+      const Tensor argument = moved(sample.inputs[input], directions[i], distance);
+      compiled.executor().arguments[input].set(argument.values);
       return compiled.forward();
     };
     Tensors change = outputs_at(kStep);
