@@ -55,8 +55,12 @@ RandomKey Program::draw_random_key() const {
 std::string Program::describe() const {
   int64_t prepared_bytes = 0;
   for (const Recipe& recipe : recipes_) prepared_bytes += recipe.bytes;
-  return fmt::format("{}{} bytes of activations and scratch space, {} bytes of prepared weights\n",
-                     routine_->describe(), routine_->frame_bytes(), prepared_bytes);
+  // MXNet's Module reads the second word of the last line but one.
+  return fmt::format(
+      "{}Total {} MB allocated\n"
+      "{} bytes of activations and scratch space, {} bytes of prepared weights\n",
+      routine_->describe(), (routine_->frame_bytes() + prepared_bytes) >> 20,
+      routine_->frame_bytes(), prepared_bytes);
 }
 
 Frame::Frame(std::shared_ptr<const Program> program, std::vector<Array> slots)
