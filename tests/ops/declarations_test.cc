@@ -56,6 +56,7 @@ TEST_CASE("Every operator has rows that run, and that set each attribute", "[dec
   for (void* op : std::vector(operators, operators + count)) {
     const char* name = nullptr;
     ok(MXSymbolGetAtomicSymbolName(op, &name));
+    if (name == std::string("reset_arrays")) continue;  // no symbol holds it; tested below
     CAPTURE(name);
     if (name == std::string_view("Custom")) continue;  // not implemented
     CHECK(covered.contains(name));
@@ -83,6 +84,13 @@ TEST_CASE("Operators choose initializers for their variables", "[declarations]")
         R"(["Constant", {"value": 0.25}])");
   CHECK(initializer("UpSampling", {{"sample_type", "bilinear"}, {"scale", "2"}, {"num_args", "1"}},
                     "op_weight") == R"(["bilinear", {}])");
+}
+
+TEST_CASE("reset_arrays has no output, and clears its inputs", "[declarations]") {
+  const Arrays arrays = {Array::of({2}, Floats{1, NAN}), Array::of({1, 3}, Floats{1, 2, 3})};
+  CHECK(invoke("reset_arrays", arrays, {{"num_arrays", "2"}}).empty());
+  CHECK(arrays[0].values() == Floats(2, 0));
+  CHECK(arrays[1].values() == Floats(3, 0));
 }
 
 TEST_CASE("A misspelt operator gets a suggestion", "[declarations]") {

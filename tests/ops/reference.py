@@ -75,9 +75,21 @@ def through_channels_first(function: Any, symbol: Any, attributes: dict[str, str
 
 
 def run_update(op: str, arrays: list[mx.nd.NDArray], attributes: dict[str, str]) -> list[str]:
-    """MXNet's symbols cannot hold optimizer updates. Their states follow weight and gradient."""
-    output = getattr(mx.nd, op)(*arrays, **attributes)
-    return ["gives " + spell([output]), "leaves " + spell(arrays[2:])]
+    """MXNet's symbols cannot hold optimizer updates. A row lists states last; a call, by weight."""
+    weights = int(attributes.get("num_weights") or attributes.get("num_tensors") or 1)
+    own = weights * (4 if "phase2" in op else 2)
+    shared = 2 if "preloaded" in op else 1 if "adamw" in op else 0
+    states = arrays[own + shared :]
+    inputs = []
+    for i in range(weights):
+        for part in (arrays[:own], states):
+            size = len(part) // weights
+            inputs += part[i * size : (i + 1) * size]
+    function = getattr(mx.nd, op, None) or getattr(mx.nd._internal, op)
+    # Updates of several weights cannot allocate their outputs.
+    out = [weight.copy() for weight in arrays[:own:2]] if "multi" in op else None
+    result = function(*inputs, *arrays[own : own + shared], out=out, **attributes)
+    return ["gives " + spell(out or [result]), "leaves " + spell(states)]
 
 
 def symbol_function(op: str) -> Any:
@@ -120,7 +132,7 @@ def run_row(op: str, inputs: str, attribute_text: str, marks: list[str]) -> list
     arrays = [parse_tensor(word, random) for word in inputs.split()]
     attributes = dict(word.split("=") for word in attribute_text.split())
     columns = [op, spell(arrays), attribute_text, " ".join(marks)]
-    if op.endswith("_update"):
+    if "_update" in op:
         return columns + run_update(op, arrays, attributes)
     return columns + run_symbol(op, arrays, attributes, marks)
 

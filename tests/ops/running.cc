@@ -77,6 +77,19 @@ Names input_names(const Symbol& symbol) {
   return names;
 }
 
+Tensors call(const Sample& sample, const Arrays& inputs, const Arrays& outputs) {
+  Arrays ordered = inputs;
+  if (sample.has("interleaved")) {
+    const Symbol symbol = symbol_of(sample);
+    const Names in_row = input_names(symbol);
+    const Names in_call = symbol.internals().outputs();
+    for (size_t i = 0; in_row.size() == inputs.size() && i < inputs.size(); ++i) {
+      ordered[i] = inputs[std::ranges::find(in_row, in_call[i]) - in_row.begin()];
+    }
+  }
+  return tensors_of(invoke(sample.op, ordered, sample.attributes, outputs));
+}
+
 Compiled::Compiled(const Sample& sample, Request request) : is_training_(!sample.has("inference")) {
   const Symbol symbol = symbol_of(sample);
   Arrays arguments = arrays_of(sample.inputs);

@@ -27,6 +27,8 @@ Tensors tensors_of(const Arrays& arrays);
 Symbol symbol_of(const Sample& sample);
 // Arguments, then auxiliary states: the order of the operator's inputs.
 Names input_names(const Symbol& symbol);
+// An eager call with inputs in the row's order.
+Tensors call(const Sample& sample, const Arrays& inputs, const Arrays& outputs = {});
 
 // A sample, bound to an executor with a gradient for each floating-point argument.
 class Compiled {

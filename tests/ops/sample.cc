@@ -15,9 +15,9 @@ const std::map<std::string, int> kDTypes = {
     {"float32", kFloat32}, {"float64", kFloat64}, {"float16", kFloat16}, {"uint8", kUInt8},
     {"int32", kInt32},     {"int8", kInt8},       {"int64", kInt64},     {"bool", kBool}};
 const std::set<std::string> kFields = {"gives", "gradients", "heads", "leaves", "into", "infers"};
-const std::set<std::string> kMarks = {"integers",      "own-gradient",    "no-gradient", "training",
-                                      "inference",     "random",          "numpy",       "differs",
-                                      "channels-last", "gradient-differs"};
+const std::set<std::string> kMarks = {
+    "integers", "own-gradient", "no-gradient",   "training",         "inference",  "random",
+    "numpy",    "differs",      "channels-last", "gradient-differs", "interleaved"};
 
 Names words_of(const std::string& text) {
   std::istringstream stream(text);

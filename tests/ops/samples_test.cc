@@ -27,7 +27,7 @@ bool suits_any_dtype(const Sample& sample) {
 }
 
 Tensors run_eagerly(const Sample& sample, const Arrays& outputs = {}) {
-  return tensors_of(invoke(sample.op, arrays_of(sample.inputs), sample.attributes, outputs));
+  return call(sample, arrays_of(sample.inputs), outputs);
 }
 
 Tensors heads_for(const Sample& sample, Tensors outputs) {
@@ -206,8 +206,7 @@ TEST_CASE("Eager calls and compiled graphs agree", "[samples]") {
     const Compiled compiled(sample, kNoGradient);
     const Arrays inputs = arrays_of(sample.inputs);
     Tensors expected = compiled.forward(false);
-    check_close("outputs", tensors_of(invoke(sample.op, inputs, sample.attributes)), expected,
-                kTolerance);
+    check_close("outputs", call(sample, inputs), expected, kTolerance);
     expected = tensors_of(compiled.executor().arguments);
     std::ranges::copy(tensors_of(compiled.executor().auxiliary_states), back_inserter(expected));
     check_close("inputs afterwards", tensors_of(inputs), expected, kTolerance);
@@ -297,8 +296,7 @@ TEST_CASE("Results can be written to given arrays, inputs among them", "[samples
         continue;
       Arrays outputs = arrays_of(expected);
       outputs[0] = inputs[i];
-      check_close("into an input",
-                  tensors_of(invoke(sample.op, inputs, sample.attributes, outputs)), expected, 0);
+      check_close("into an input", call(sample, inputs, outputs), expected, 0);
     }
   });
 }
