@@ -122,12 +122,15 @@ CLI::App& add_train(CLI::App& app, TrainFlags& flags) {
       ->excludes(validation);
   add_whole(command, "--epochs", flags.epochs, 1, "Passes to make over the data [10]");
   add_batch_size(command, flags.model, true);
-  command.add_option("--optimizer", flags.optimizer, "adam, or sgd with momentum 0.9 [adam]")
+  command
+      .add_option("--optimizer", flags.optimizer,
+                  "Such as rmsprop, lamb, or sgd or nag with momentum 0.9 [adam]")
       ->option_text("NAME")
-      ->check(CLI::IsMember({"adam", "sgd"}));
+      ->check(CLI::IsMember({"adadelta", "adagrad", "adam", "adamax", "adamw", "dcasgd", "ftml",
+                             "ftrl", "lamb", "nadam", "nag", "rmsprop", "sgd", "sgld", "signum"}));
   command
       .add_option("--learning-rate", flags.learning_rate,
-                  "That of epoch 1 [0.001 for adam, 0.01 for sgd]")
+                  "That of epoch 1 [by optimizer: adam 0.001, sgd 0.01]")
       ->type_name("X")
       ->transform(number_from<double>(std::numeric_limits<float>::min(),
                                       std::numeric_limits<float>::max(), "a number above 0"));

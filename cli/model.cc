@@ -178,7 +178,7 @@ Module Model::bind(const Shapes& input_shapes) const {
 
 Optimizer make_optimizer(const std::string& name) {
   Options options;
-  if (name == "sgd") options.add("momentum", "0.9");
+  if (name == "sgd" || name == "nag") options.add("momentum", "0.9");
   Optimizer optimizer;
   check(MoxieOptimizerCreate(name.c_str(), options.size(), options.keys(), options.values(),
                              optimizer.out()));

@@ -54,7 +54,7 @@ class Model {
   size_t output_count_ = 0;
 };
 
-// "sgd" has a momentum of 0.9.
+// "sgd" and "nag" have a momentum of 0.9.
 Optimizer make_optimizer(const std::string& name);
 
 }  // namespace moxie::cli

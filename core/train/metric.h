@@ -1,4 +1,4 @@
-// Metrics: running means of how well outputs fit their labels.
+// Metrics: running measures of how well outputs fit their labels.
 #pragma once
 
 #include <memory>
@@ -23,16 +23,32 @@ class Metric {
   double value() const;
 
  protected:
+  // Sums over pairs (x, y). A metric that is a plain mean uses only x.
   struct Tally {
-    double sum = 0;
-    int64_t count = 0;
+    double count = 0;
+    double x = 0;
+    double y = 0;
+    double xx = 0;
+    double yy = 0;
+    double xy = 0;
+
+    void add(double first, double second = 0);
+    void merge(const Tally& other);
+    double correlation() const;
   };
 
-  // Adds the first `rows` rows of the labels, which have at least that many.
-  virtual void measure(const Array& labels, const Array& output, int64_t rows,
-                       Tally& tally) const = 0;
+  virtual void measure(std::span<const Array> labels, std::span<const Array> outputs,
+                       int64_t padding, Tally& tally) const = 0;
+  // Of a tally that is not empty.
+  virtual double result(const Tally& tally) const { return tally.x / tally.count; }
+
+  // For a result that is not a mean, and so depends on how the rows are divided into batches.
+  void declare_average(Schema& schema);
 
  private:
+  bool averages_batches() const { return average_ == "macro"; }
+
+  std::string average_;
   mutable std::mutex mutex_;
   Tally tally_;
 };

@@ -2,61 +2,315 @@
 
 #include <cmath>
 
+#include "ops/primitives/random.h"
 #include "train/catalog.h"
 
 namespace moxie {
 namespace {
 
-struct Sgd : Optimizer {
-  double momentum = 0;
+// An optimizer whose rule holds its own attributes.
+template <class Rule>
+struct RuleOptimizer : Optimizer {
+  Rule rule;
 
-  Sgd() : Optimizer(0.01) {}
-
-  void declare(Schema& schema) {
-    declare_common(schema);
-    schema.attribute("momentum", momentum, "Share of the last step that is kept.").range(0, 1);
-  }
-
-  size_t state_count() const override { return momentum == 0 ? 0 : 1; }
-
-  Values rule(const Value& weight, const Value& gradient, std::span<const Value> state,
-              const StepTerms& terms) const override {
-    return SgdRule{momentum}({weight, gradient, state}, terms);
+  using Optimizer::Optimizer;
+  Values update(const Operands& x, const Step& step) const override {
+    return fuse([&] { return rule(x, step.terms()); });
   }
 };
 
-struct Adam : Optimizer {
+template <class Rule>
+struct WithMomentum : RuleOptimizer<Rule> {
+  WithMomentum() : RuleOptimizer<Rule>(0.01) {}
+
+  void declare(Schema& schema) {
+    this->declare_common(schema);
+    this->rule.declare(schema);
+  }
+  size_t state_count() const override { return this->rule.momentum == 0 ? 0 : 1; }
+};
+
+struct Signum : WithMomentum<SignumRule> {
+  Signum() { rule.momentum = 0.9; }
+
+  void declare(Schema& schema) {
+    WithMomentum::declare(schema);
+    rule.declare_shrinkage(schema);
+  }
+};
+
+struct RmsProp : RuleOptimizer<RmsPropRule> {
+  bool centered = false;
+
+  RmsProp() : RuleOptimizer(0.001) { rule.gamma1 = 0.9; }
+
+  void declare(Schema& schema) {
+    declare_common(schema);
+    rule.declare(schema, /*with_momentum=*/true);
+    schema.attribute("centered", centered, "Divide by the deviation, and use momentum gamma2.");
+    schema.attribute("clip_weights", rule.weight_limit,
+                     "The greatest magnitude of an element of a weight, if positive.");
+  }
+  size_t state_count() const override { return centered ? 3 : 1; }
+
+  Values update(const Operands& x, const Step& step) const override {
+    RmsPropRule applied = rule;
+    if (applied.weight_limit == 0) applied.weight_limit = -1;
+    return fuse([&] { return applied(x, step.terms()); });
+  }
+};
+
+// For rules that divide by the rate: at a rate of 0, nothing changes.
+Values fuse_unless_halted(const Operands& x, const Step& step,
+                          FunctionRef<Values(const StepTerms&)> rule) {
+  return fuse([&] {
+    const StepTerms terms = step.terms();
+    return only_if(terms.learning_rate.value, rule(terms), x);
+  });
+}
+
+struct Ftrl : Optimizer {
+  FtrlRule rule;
+
+  Ftrl() : Optimizer(0.1) {}
+
+  void declare(Schema& schema) {
+    declare_common(schema);
+    rule.declare(schema);
+  }
+  size_t state_count() const override { return 2; }
+
+  Values update(const Operands& x, const Step& step) const override {
+    return fuse_unless_halted(x, step, [&](const StepTerms& terms) { return rule(x, terms); });
+  }
+};
+
+struct Dcasgd : Optimizer {
+  DcasgdRule rule;
+  double lamda = 0.04;
+
+  Dcasgd() : Optimizer(0.01) {}
+
+  void declare(Schema& schema) {
+    declare_common(schema);
+    rule.declare(schema);
+    schema.attribute("lamda", lamda, "The strength of the compensation for delay.").at_least(0);
+  }
+  size_t state_count() const override { return 2; }
+
+  // The first update has no earlier weight to compare with.
+  Coefficients coefficients(int64_t number, const Coefficients& /*previous*/) const override {
+    return {number == 1 ? 0 : lamda};
+  }
+  Values update(const Operands& x, const Step& step) const override {
+    return fuse([&] { return rule(x, step.terms(), step.coefficient(0)); });
+  }
+};
+
+struct Sgld : Optimizer {
+  Sgld() : Optimizer(0.01) {}
+
+  void declare(Schema& schema) { declare_common(schema); }
+  size_t state_count() const override { return 0; }
+
+  Values update(const Operands& x, const Step& step) const override {
+    const Value noise = random_normal({x.weight.shape(), compute_type(step.dtype)});
+    return fuse([&] { return sgld_rule(x, step.terms(), cast(noise, step.dtype)); });
+  }
+};
+
+struct AdaGrad : Optimizer {
+  double eps = 1e-7;
+
+  AdaGrad() : Optimizer(0.01) {}
+
+  void declare(Schema& schema) {
+    declare_common(schema);
+    schema.attribute("eps", eps, "Added under the root.").at_least(0);
+  }
+  size_t state_count() const override { return 1; }
+
+  Values update(const Operands& x, const Step& step) const override {
+    return fuse([&] { return adagrad_rule(x, step.terms(), eps); });
+  }
+};
+
+struct AdaDelta : Optimizer {
+  double rho = 0.9;
+  double epsilon = 1e-5;
+
+  AdaDelta() : Optimizer(1) {}
+
+  void declare(Schema& schema) {
+    declare_common(schema);
+    schema.attribute("rho", rho, "Share of the moving averages that is kept.").range(0, 1);
+    schema.attribute("epsilon", epsilon, "Added under both roots.").at_least(0);
+  }
+  size_t state_count() const override { return 2; }
+
+  Values update(const Operands& x, const Step& step) const override {
+    return fuse([&] { return adadelta_rule(x, step.terms(), rho, epsilon); });
+  }
+};
+
+struct AdamFamily : Optimizer {
   AdamDecay decay;
 
-  Adam() : Optimizer(0.001) {}
+  explicit AdamFamily(double default_rate = 0.001, AdamDecay defaults = {})
+      : Optimizer(default_rate), decay(defaults) {}
 
   void declare(Schema& schema) {
     declare_common(schema);
     decay.declare(schema);
   }
-
+  void check() const override {
+    MOXIE_REQUIRE(decay.beta1 < 1 && decay.beta2 < 1, ErrorKind::kValue,
+                  "expected beta1 and beta2 below 1, found {} and {}", decay.beta1, decay.beta2);
+  }
   size_t state_count() const override { return 2; }
 
-  double rate_of_update(int64_t number) const override {
-    MOXIE_REQUIRE(decay.beta1 < 1 && decay.beta2 < 1, ErrorKind::kValue,
-                  "optimizer 'adam': expected beta1 and beta2 below 1, found {} and {}",
-                  decay.beta1, decay.beta2);
-    return learning_rate() * std::sqrt(1 - std::pow(decay.beta2, number)) /
-           (1 - std::pow(decay.beta1, number));
+  Coefficients filled_shares(int64_t number) const {
+    return {filled_share(decay.beta1, number), filled_share(decay.beta2, number)};
+  }
+  double bias_factor(int64_t number) const {
+    return std::sqrt(filled_share(decay.beta2, number)) / filled_share(decay.beta1, number);
+  }
+};
+
+struct Adam : AdamFamily {
+  double rate_correction(int64_t number) const override { return bias_factor(number); }
+  Values update(const Operands& x, const Step& step) const override {
+    return fuse([&] { return adam_rule(x, step.terms(), decay); });
+  }
+};
+
+struct AdamW : AdamFamily {
+  Coefficients coefficients(int64_t number, const Coefficients& /*previous*/) const override {
+    return {bias_factor(number)};
+  }
+  // The rate multiplies the decay too, and the correction for bias does not.
+  Values update(const Operands& x, const Step& step) const override {
+    return fuse([&] {
+      StepTerms terms = step.terms();
+      const Term rate = std::exchange(terms.learning_rate, step.coefficient(0));
+      return adamw_rule(x, terms, decay, rate);
+    });
+  }
+};
+
+struct Adamax : AdamFamily {
+  Adamax() : AdamFamily(0.002) {}
+
+  void declare(Schema& schema) {
+    declare_common(schema);
+    decay.declare_betas(schema);
+  }
+  double rate_correction(int64_t number) const override {
+    return 1 / filled_share(decay.beta1, number);
+  }
+  Values update(const Operands& x, const Step& step) const override {
+    return fuse([&] { return adamax_rule(x, step.terms(), decay); });
+  }
+};
+
+struct Nadam : AdamFamily {
+  enum Coefficient : uint8_t { kOfGradient, kOfMean, kVarianceCorrection, kProductOfMomenta };
+
+  double schedule_decay = 0.004;
+
+  void declare(Schema& schema) {
+    AdamFamily::declare(schema);
+    schema.attribute("schedule_decay", schedule_decay, "How fast the momentum rises to beta1.")
+        .at_least(0);
   }
 
-  Values rule(const Value& weight, const Value& gradient, std::span<const Value> state,
-              const StepTerms& terms) const override {
-    return adam_rule({weight, gradient, state}, terms, decay);
+  double momentum(int64_t number) const {
+    return decay.beta1 * (1 - std::pow(0.96, number * schedule_decay) / 2);
+  }
+  Coefficients coefficients(int64_t number, const Coefficients& previous) const override {
+    const double now = momentum(number);
+    const double next = momentum(number + 1);
+    const double product = previous.empty() ? now : previous[kProductOfMomenta] * now;
+    return {(1 - now) / (1 - product), next / (1 - product * next),
+            filled_share(decay.beta2, number), product};
+  }
+  Values update(const Operands& x, const Step& step) const override {
+    return fuse([&] {
+      return nadam_rule(x, step.terms(), decay,
+                        {step.coefficient(kOfGradient), step.coefficient(kOfMean),
+                         step.coefficient(kVarianceCorrection)});
+    });
+  }
+};
+
+struct Ftml : AdamFamily {
+  Ftml() : AdamFamily(0.01, {.beta1 = 0.6}) {}
+
+  size_t state_count() const override { return 3; }
+
+  Coefficients coefficients(int64_t number, const Coefficients& /*previous*/) const override {
+    return filled_shares(number);
+  }
+  Values update(const Operands& x, const Step& step) const override {
+    return fuse_unless_halted(x, step, [&](const StepTerms& terms) {
+      return ftml_rule(x, terms, decay, {step.coefficient(0), step.coefficient(1)});
+    });
+  }
+};
+
+struct Lamb : AdamFamily {
+  LambStep rule;
+  bool bias_correction = true;
+
+  Lamb() : AdamFamily(0.001, {.epsilon = 1e-6}) {}
+
+  void declare(Schema& schema) {
+    AdamFamily::declare(schema);
+    rule.declare(schema);
+    schema.attribute("bias_correction", bias_correction, "Correct the averages for starting at 0.");
+  }
+
+  Coefficients coefficients(int64_t number, const Coefficients& /*previous*/) const override {
+    return bias_correction ? filled_shares(number) : Coefficients{1, 1};
+  }
+  Values update(const Operands& x, const Step& step) const override {
+    Values results = fuse([&] {
+      return lamb_direction(x, step.terms(), decay, {step.coefficient(0), step.coefficient(1)});
+    });
+    const Value weight_norm = sqrt(sum_of_squares(x.weight));
+    const Value direction_norm = sqrt(sum_of_squares(results[0]));
+    results[0] = fuse_one([&] {
+      return rule(x.weight, results[0], weight_norm, direction_norm, step.terms().learning_rate);
+    });
+    return results;
   }
 };
 
 constexpr CatalogEntry<Optimizer> kOptimizers[] = {
+    {"adadelta", make_configured<Optimizer, AdaDelta>},
+    {"adagrad", make_configured<Optimizer, AdaGrad>},
     {"adam", make_configured<Optimizer, Adam>},
-    {"sgd", make_configured<Optimizer, Sgd>},
+    {"adamax", make_configured<Optimizer, Adamax>},
+    {"adamw", make_configured<Optimizer, AdamW>},
+    {"dcasgd", make_configured<Optimizer, Dcasgd>},
+    {"ftml", make_configured<Optimizer, Ftml>},
+    {"ftrl", make_configured<Optimizer, Ftrl>},
+    {"lamb", make_configured<Optimizer, Lamb>},
+    {"nadam", make_configured<Optimizer, Nadam>},
+    {"nag", make_configured<Optimizer, WithMomentum<NagRule>>},
+    {"rmsprop", make_configured<Optimizer, RmsProp>},
+    {"sgd", make_configured<Optimizer, WithMomentum<SgdRule>>},
+    {"sgld", make_configured<Optimizer, Sgld>},
+    {"signum", make_configured<Optimizer, Signum>},
 };
 
 }  // namespace
+
+StepTerms Step::terms() const {
+  const Value own_rate = cast(rate, dtype);
+  return {rate_multiplier == 1 ? own_rate : own_rate * rate_multiplier, cast(gradient_scale, dtype),
+          weight_decay, gradient_limit};
+}
 
 void Optimizer::set_learning_rate(double rate) {
   MOXIE_REQUIRE(rate >= 0 && std::isfinite(rate), ErrorKind::kValue,
@@ -72,6 +326,7 @@ void Optimizer::declare_common(Schema& schema) {
                    "Gradients are first multiplied by this; by default, 1 / batch size.");
   schema.attribute("clip_gradient", gradient_limit_,
                    "The greatest magnitude of an element of a gradient, if positive.");
+  schedule_.declare(schema);
 }
 
 std::shared_ptr<Optimizer> make_optimizer(std::string_view name, const AttributeMap& attributes) {
@@ -82,7 +337,11 @@ std::shared_ptr<Optimizer> make_optimizer(std::string_view name, const Attribute
                   "optimizer {}: expected a finite number for {}, found {}", quoted(name),
                   quoted(key), quoted(text));
   }
-  optimizer->rate_of_update(1);
+  in_context([&] { return fmt::format("optimizer {}", quoted(name)); },
+             [&] {
+               optimizer->check();
+               optimizer->schedule().check(attributes);
+             });
   return optimizer;
 }
 

@@ -8,17 +8,37 @@
 #include <string_view>
 
 #include "ops/optimizer/update_rules.h"
+#include "train/schedule.h"
 
 namespace moxie {
+
+// The numbers of one update of one weight. The Values are scalars that change from run to run.
+struct Step {
+  Value rate;
+  Value gradient_scale;
+  std::span<const Value> coefficients;
+  double rate_multiplier;
+  double weight_decay;
+  double gradient_limit;
+  DType dtype;  // of the weight
+
+  // Call these inside `fuse`, where the scalars are not rounded to the weight's dtype.
+  StepTerms terms() const;
+  Value coefficient(size_t i) const { return cast(coefficients[i], dtype); }
+};
 
 // Only the learning rate ever changes, which any thread may do.
 class Optimizer {
  public:
+  using Coefficients = std::vector<double>;
+
   explicit Optimizer(double default_rate) : learning_rate_(default_rate) {}
   virtual ~Optimizer() = default;
 
+  // The rate that the schedule starts from.
   double learning_rate() const { return std::atomic_ref(learning_rate_).load(); }
   void set_learning_rate(double rate);
+  const Schedule& schedule() const { return schedule_; }
 
   double weight_decay() const { return weight_decay_; }
   double gradient_scale(int64_t batch_size) const {
@@ -27,13 +47,19 @@ class Optimizer {
   // Negative for none.
   double gradient_limit() const { return gradient_limit_ > 0 ? *gradient_limit_ : -1; }
 
+  // Throws for settings that the ranges of the attributes let through.
+  virtual void check() const {}
   // How many arrays like each weight the rule keeps. They start at 0.
   virtual size_t state_count() const = 0;
-  // The rate that the rule is given in an update; the first is number 1.
-  virtual double rate_of_update(int64_t /*number*/) const { return learning_rate(); }
-  // As in ops/optimizer/update_rules.h.
-  virtual Values rule(const Value& weight, const Value& gradient, std::span<const Value> state,
-                      const StepTerms& terms) const = 0;
+
+  // What multiplies the scheduled rate in an update; the first is number 1.
+  virtual double rate_correction(int64_t /*number*/) const { return 1; }
+  // Whatever else changes with each update; always as many. `previous` is empty for the first.
+  virtual Coefficients coefficients(int64_t /*number*/, const Coefficients& /*previous*/) const {
+    return {};
+  }
+  // The new weight, and then the new state.
+  virtual Values update(const Operands& x, const Step& step) const = 0;
 
  protected:
   void declare_common(Schema& schema);
@@ -43,6 +69,7 @@ class Optimizer {
   double weight_decay_ = 0;
   std::optional<double> gradient_scale_;
   std::optional<double> gradient_limit_;
+  Schedule schedule_;
 };
 
 std::shared_ptr<Optimizer> make_optimizer(std::string_view name, const AttributeMap& attributes);

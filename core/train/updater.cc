@@ -8,8 +8,9 @@
 namespace moxie {
 namespace {
 
-// An Update's state is these scalars, and then the optimizer's arrays for each weight in turn.
-enum Scalar : size_t { kLearningRate, kGradientScale, kScalarCount };
+// An Update's state is these scalars, the optimizer's coefficients, and then its arrays for each
+// weight in turn.
+enum Scalar : uint8_t { kLearningRate, kGradientScale, kFirstCoefficient };
 
 // What differs from one weight to the next.
 struct WeightSettings {
@@ -36,16 +37,14 @@ WeightSettings settings_of(const Node& variable, const Optimizer& optimizer) {
 void update_weights(const Optimizer& optimizer, const std::vector<WeightSettings>& settings,
                     Values& weights, const Values& gradients, Values& state) {
   const size_t count = optimizer.state_count();
+  const size_t scalar_count = state.size() - weights.size() * count;
+  const std::span coefficients = std::span(state).first(scalar_count).subspan(kFirstCoefficient);
   for (size_t i = 0; i < weights.size(); ++i) {
-    const std::span own = std::span(state).subspan(kScalarCount + i * count, count);
-    const Values results = fuse([&] {
-      const DType dtype = weights[i].dtype();
-      Value rate = cast(state[kLearningRate], dtype);
-      if (settings[i].rate_multiplier != 1) rate = rate * settings[i].rate_multiplier;
-      return optimizer.rule(weights[i], gradients[i], own,
-                            {rate, cast(state[kGradientScale], dtype), settings[i].weight_decay,
-                             optimizer.gradient_limit()});
-    });
+    const std::span own = std::span(state).subspan(scalar_count + i * count, count);
+    const Values results = optimizer.update(
+        {weights[i], gradients[i], own},
+        {state[kLearningRate], state[kGradientScale], coefficients, settings[i].rate_multiplier,
+         settings[i].weight_decay, optimizer.gradient_limit(), weights[i].dtype()});
     weights[i] = results[0];
     std::copy(results.begin() + 1, results.end(), own.begin());
   }
@@ -55,9 +54,13 @@ void update_weights(const Optimizer& optimizer, const std::vector<WeightSettings
 
 Updater::Updater(std::shared_ptr<const Optimizer> optimizer,
                  const std::vector<const Parameter*>& trained, const Device& device)
-    : optimizer_(std::move(optimizer)), device_(device) {
+    : optimizer_(std::move(optimizer)),
+      device_(device),
+      coefficients_(optimizer_->coefficients(1, {})) {
   Update update;
-  for (size_t i = 0; i < kScalarCount; ++i) update.state.emplace_back(TensorType{}, device);
+  for (size_t i = 0; i < kFirstCoefficient + coefficients_.size(); ++i) {
+    update.state.emplace_back(TensorType{}, device);
+  }
   std::vector<WeightSettings> settings;
   for (const Parameter* parameter : trained) {
     update.trained.push_back(parameter->position);
@@ -74,17 +77,21 @@ Updater::Updater(std::shared_ptr<const Optimizer> optimizer,
 }
 
 void Updater::set_scalars(int64_t batch_size) const {
-  const auto set = [&](Scalar scalar, float value) {
+  const auto set = [&](size_t scalar, float value) {
     update_->state[scalar].copy_from_host(&value, 1);
   };
-  set(kLearningRate, optimizer_->rate_of_update(update_count_ + 1));
+  set(kLearningRate, optimizer_->schedule().rate(optimizer_->learning_rate(), number_) *
+                         optimizer_->rate_correction(number_));
   set(kGradientScale, optimizer_->gradient_scale(batch_size));
+  for (size_t i = 0; i < coefficients_.size(); ++i) set(kFirstCoefficient + i, coefficients_[i]);
 }
+
+void Updater::advance() { coefficients_ = optimizer_->coefficients(++number_, coefficients_); }
 
 void Updater::step(Executor& executor, int64_t batch_size) {
   set_scalars(batch_size);
   executor.step(update_);
-  ++update_count_;
+  advance();
 }
 
 void Updater::apply(const Bindings& bindings, int64_t batch_size) {
@@ -104,7 +111,7 @@ void Updater::apply(const Bindings& bindings, int64_t batch_size) {
     return changed;
   });
   for (size_t i = 0; i < results.size(); ++i) operands[count + i].copy_from(results[i]);
-  ++update_count_;
+  advance();
 }
 
 }  // namespace moxie

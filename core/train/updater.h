@@ -20,11 +20,14 @@ class Updater {
 
  private:
   void set_scalars(int64_t batch_size) const;
+  void advance();
 
   std::shared_ptr<const Optimizer> optimizer_;
   Device device_;
   std::shared_ptr<const Update> update_;
-  int64_t update_count_ = 0;
+  // These two are of the next update.
+  int64_t number_ = 1;
+  Optimizer::Coefficients coefficients_;
 };
 
 }  // namespace moxie

@@ -39,6 +39,28 @@ Module line_fitter(const Symbol& weight, const Symbol& bias, const Optimizer& op
   return module;
 }
 
+// Weights that start at 1, and whose gradient is the data.
+struct Slope {
+  explicit Slope(const Optimizer& optimizer, int64_t count = 1)
+      : size(count),
+        module(Symbol::apply(
+                   "MakeLoss", "loss",
+                   {Symbol::apply("elemwise_mul", "product",
+                                  {Symbol::variable("data"), Symbol::variable("x_weight")})}),
+               {}) {
+    module.set({{"x_weight", Array::filled({1, size}, 1)}});
+    module.use(optimizer);
+  }
+
+  Floats step(float gradient) const {
+    module.step({Array::filled({1, size}, gradient)}, {});
+    return module.weights()["arg:x_weight"];
+  }
+
+  int64_t size;
+  Module module;
+};
+
 }  // namespace
 
 TEST_CASE("update operators follow their formulas and change their state", "[optimizer]") {
@@ -126,6 +148,77 @@ TEST_CASE("a module follows the reference as rates and batch sizes change", "[op
     }
     CHECK_THAT(module.weights()["arg:fc_weight"][0], WithinAbs(w.weight, 1e-5));
     CHECK_THAT(module.weights()["arg:fc_bias"][0], WithinAbs(b.weight, 1e-5));
+  }
+}
+
+// tests/parity compares the other optimizers, and the schedules, with MXNet's.
+TEST_CASE("AdamW and DCASGD with momentum follow their papers", "[optimizer]") {
+  const Slope adamw(Optimizer("adamw", {{"learning_rate", "0.1"}, {"wd", "0.5"}}));
+  const Slope dcasgd(Optimizer("dcasgd", {{"learning_rate", "0.1"}, {"momentum", "0.9"}}));
+  Reference a{1};
+  Reference d{1};
+  int t = 0;
+  for (const float g : {2.0F, -3.0F, 0.5F, 4.0F}) {
+    ++t;
+    a.first = 0.9 * a.first + 0.1 * g;
+    a.second = 0.999 * a.second + 0.001 * g * g;
+    const double deviation = std::sqrt(a.second / (1 - std::pow(0.999, t)));
+    a.weight -= 0.1 * (a.first / (1 - std::pow(0.9, t)) / deviation + 0.5 * a.weight);
+    CHECK_THAT(adamw.step(g)[0], WithinAbs(a.weight, 1e-5));
+    d.sgd(g + 0.04 * g * g * d.first, 0.1, 0.9, 0, INFINITY);
+    CHECK_THAT(dcasgd.step(g)[0], WithinAbs(d.weight, 1e-5));
+  }
+}
+
+TEST_CASE("SGLD takes half a step, and adds new noise whose variance is the rate", "[optimizer]") {
+  ok(MXRandomSeed(1));
+  const Slope sgld(Optimizer("sgld", {{"learning_rate", "0.25"}}), 10000);
+  for (int steps = 1; steps <= 2; ++steps) {
+    double mean = 0;
+    double variance = 0;
+    for (const float weight : sgld.step(4)) {
+      const double noise = weight - (1 - 0.5 * steps);
+      mean += noise / sgld.size;
+      variance += noise * noise / sgld.size;
+    }
+    CHECK_THAT(mean, WithinAbs(0, 0.03));
+    CHECK_THAT(variance, WithinAbs(0.25 * steps, 0.03));
+  }
+}
+
+TEST_CASE("no optimizer makes NaN of a rate or gradient of 0", "[optimizer]") {
+  for (const char* name : {"adadelta", "adagrad", "adam", "adamax", "adamw", "dcasgd", "ftml",
+                           "ftrl", "lamb", "nadam", "nag", "rmsprop", "sgd", "sgld", "signum"}) {
+    CAPTURE(name);
+    CHECK(Slope(Optimizer(name, {{"learning_rate", "0"}})).step(2) == Floats{1});
+    CHECK(std::isfinite(Slope(Optimizer(name)).step(0)[0]));
+  }
+}
+
+TEST_CASE("a schedule resumes, and scales with the learning rate", "[optimizer]") {
+  const Optimizer optimizer("sgd", {{"learning_rate", "1"},
+                                    {"lr_scheduler", "multifactor"},
+                                    {"step", "(10, 11)"},
+                                    {"factor", "0.5"},
+                                    {"begin_num_update", "10"}});
+  const Slope slope(optimizer);
+  CHECK(slope.step(1) == Floats{0.5F});
+  ok(MoxieOptimizerSetLearningRate(optimizer.get(), 8));
+  CHECK(slope.step(1) == Floats{-1.5F});
+}
+
+TEST_CASE("bad schedules are refused", "[optimizer]") {
+  const std::pair<Attributes, std::string> cases[] = {
+      {{{"lr_scheduler", "linear"}}, "cosine"},
+      {{{"factor", "0.5"}}, "not an option of lr_scheduler 'constant'"},
+      {{{"lr_scheduler", "poly"}}, "needs the option 'max_update'"},
+      {{{"lr_scheduler", "factor"}, {"step", "(1, 2)"}}, "one number"},
+      {{{"lr_scheduler", "factor"}, {"step", "1.5"}}, "whole numbers"},
+      {{{"lr_scheduler", "multifactor"}, {"step", "(2, 2)"}}, "increasing"},
+      {{{"lr_scheduler", "cosine"}, {"max_update", "5"}, {"warmup_steps", "5"}}, "above"},
+  };
+  for (const auto& [options, cause] : cases) {
+    CHECK_THROWS_WITH(Optimizer("sgd", options), ContainsSubstring(cause));
   }
 }
 

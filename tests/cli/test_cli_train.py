@@ -44,7 +44,7 @@ def test_lenet_learns_images(lenet, mnist):
     assert accuracy(lenet, "--data", mnist) == 1
 
 
-@pytest.mark.parametrize("optimizer", ["adam", "sgd"])
+@pytest.mark.parametrize("optimizer", ["adam", "nag", "rmsprop", "sgd"])
 def test_mlp_learns_a_sorted_table(blobs, optimizer):
     options = ["--optimizer", optimizer, "--holdout", 0.2, "--batch-size", 16]
     result = moxie("train", "mlp", *TABLE, *options, "-o", "new/folder/m")

@@ -134,10 +134,15 @@ class Executor:
 
 
 class Module:
-    """Moxie's Module, for a classifier's checkpoint of epoch 0, trained by SGD."""
+    """Moxie's Module, for a classifier's checkpoint of epoch 0."""
 
     def __init__(
-        self, library: Library, prefix: Path, shape: Shape, sgd: Mapping[str, float]
+        self,
+        library: Library,
+        prefix: Path,
+        shape: Shape,
+        options: Mapping[str, object],
+        optimizer: str = "sgd",
     ) -> None:
         self.library = library
         self.data, self.labels = library.empty(shape), library.empty(shape[:1])
@@ -145,9 +150,9 @@ class Module:
         inputs = c_int64(1), c_strings(["data"]), c_int64(1), c_strings(["softmax_label"])
         self.handle = library.create("MoxieModuleCreate", symbol, *inputs, *EMPTY_LIST, *NO_OPTIONS)
         library.call("MoxieModuleLoadCheckpoint", self.handle, os.fsencode(prefix), c_int64(0), 0)
-        options = c_int64(len(sgd)), c_strings(sgd), c_strings(sgd.values())
-        optimizer = library.create("MoxieOptimizerCreate", b"sgd", *options)
-        library.call("MoxieModuleSetOptimizer", self.handle, optimizer)
+        pairs = c_int64(len(options)), c_strings(options), c_strings(options.values())
+        handle = library.create("MoxieOptimizerCreate", optimizer.encode(), *pairs)
+        library.call("MoxieModuleSetOptimizer", self.handle, handle)
 
     def step(self, data: Array, labels: Array) -> Array:
         self.library.call("MoxieModuleStep", self.handle, *self._batch(data, labels))

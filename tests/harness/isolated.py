@@ -45,12 +45,13 @@ def train(
     start: Path,
     end: Path,
     batches: Sequence[tuple[Array, Array]],
-    sgd: Mapping[str, float],
+    options: Mapping[str, object],
     in_parts: bool,
+    optimizer: str = "sgd",
 ) -> tuple[list[Array], Array]:
     """Trains from one checkpoint to another. Returns each step's output, and a last prediction."""
     first_data = batches[0][0]
-    module = Module(Library(MOXIE_LIBRARY), start, first_data.shape, sgd)
+    module = Module(Library(MOXIE_LIBRARY), start, first_data.shape, options, optimizer)
     module.predict(first_data)  # Packs and folds the weights that training is about to change.
     step = module.step_in_parts if in_parts else module.step
     outputs = [step(data, labels) for data, labels in batches]

@@ -9,14 +9,20 @@ from harness.arrays import Array, Shape
 
 
 class MXNetModule:
-    """A checkpoint of epoch 0. Given options for SGD, it is a classifier that can be trained."""
+    """A checkpoint of epoch 0. Given an optimizer's options, it is a classifier to train."""
 
-    def __init__(self, prefix: Path, shape: Shape, sgd: Mapping[str, float] | None = None) -> None:
-        labels = [("softmax_label", (shape[0],))] if sgd else []
+    def __init__(
+        self,
+        prefix: Path,
+        shape: Shape,
+        options: Mapping[str, object] | None = None,
+        optimizer: str = "sgd",
+    ) -> None:
+        labels = [("softmax_label", (shape[0],))] if options else []
         self.module = mx.mod.Module.load(str(prefix), 0, label_names=[name for name, _ in labels])
-        self.module.bind([("data", tuple(shape))], labels or None, for_training=bool(sgd))
-        if sgd:
-            self.module.init_optimizer(optimizer="sgd", optimizer_params=dict(sgd))
+        self.module.bind([("data", tuple(shape))], labels or None, for_training=bool(options))
+        if options:
+            self.module.init_optimizer(optimizer=optimizer, optimizer_params=dict(options))
 
     def step(self, data: Array, labels: Array) -> Array:
         self.module.forward_backward(mx.io.DataBatch([mx.nd.array(data)], [mx.nd.array(labels)]))

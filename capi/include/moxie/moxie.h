@@ -78,7 +78,7 @@ MOXIE_API int MoxieArrayIteratorCreate(int64_t data_count, const NDArrayHandle* 
                                        int64_t option_count, const char* const* keys,
                                        const char* const* values, DataIterHandle* iterator);
 
-/* ---- Initializers: "uniform", "normal", "xavier", "constant", "zeros", "ones" ---- */
+/* ---- Initializers, such as "xavier"; docs/training.md lists them ---- */
 
 MOXIE_API int MoxieInitializerCreate(const char* name, int64_t option_count,
                                      const char* const* keys, const char* const* values,
@@ -89,9 +89,10 @@ MOXIE_API int MoxieInitializerFree(MoxieInitializer initializer);
 MOXIE_API int MoxieInitializerApply(MoxieInitializer initializer, const char* parameter_name,
                                     NDArrayHandle array);
 
-/* ---- Optimizers: "sgd", "adam" ---- */
+/* ---- Optimizers, such as "sgd" and "adam"; docs/training.md lists them ---- */
 
-/* Options of all: learning_rate, wd, rescale_grad (by default 1 / batch size), clip_gradient. */
+/* Options of all: learning_rate, wd, rescale_grad (by default 1 / batch size), clip_gradient,
+ * and lr_scheduler with its own. A schedule starts from the rate that is got and set here. */
 MOXIE_API int MoxieOptimizerCreate(const char* name, int64_t option_count, const char* const* keys,
                                    const char* const* values, MoxieOptimizer* optimizer);
 MOXIE_API int MoxieOptimizerFree(MoxieOptimizer optimizer);
@@ -99,7 +100,7 @@ MOXIE_API int MoxieOptimizerGetLearningRate(MoxieOptimizer optimizer, double* ra
 /* Takes effect with the next update of every module that uses the optimizer. */
 MOXIE_API int MoxieOptimizerSetLearningRate(MoxieOptimizer optimizer, double rate);
 
-/* ---- Metrics: "accuracy", "cross-entropy" ---- */
+/* ---- Metrics, such as "accuracy" and "mse"; docs/training.md lists them ---- */
 
 MOXIE_API int MoxieMetricCreate(const char* name, int64_t option_count, const char* const* keys,
                                 const char* const* values, MoxieMetric* metric);
@@ -109,7 +110,7 @@ MOXIE_API int MoxieMetricReset(MoxieMetric metric);
 MOXIE_API int MoxieMetricUpdate(MoxieMetric metric, int64_t label_count,
                                 const NDArrayHandle* labels, int64_t output_count,
                                 const NDArrayHandle* outputs, int64_t padding);
-/* The mean since the last reset; NaN if nothing was counted. */
+/* The value since the last reset; NaN if nothing was counted. */
 MOXIE_API int MoxieMetricGet(MoxieMetric metric, double* value);
 
 /* ---- Modules: a symbol with its parameters ---- */
