@@ -1,5 +1,6 @@
 // Joining arrays along an axis, and splitting them.
 #include "ops/primitives/movement.h"
+#include "ops/primitives/split.h"
 #include "ops/tensor/common.h"
 #include "ops/tensor/lists.h"
 
@@ -110,25 +111,9 @@ struct Split : Operation {
   }
 
   Values compute(Inputs& in) const override {
-    Values parts;
-    int64_t first = 0;
-    for (const int64_t count : part_extents(in[0].shape())) {
-      const Value part = slice_axis(in[0], axis, first, count);
-      parts.push_back(reshape(part, output_shape(part.shape())));
-      first += count;
-    }
+    Values parts = split(in[0], axis, part_extents(in[0].shape()));
+    for (Value& part : parts) part = reshape(part, output_shape(part.shape()));
     return parts;
-  }
-
-  // The body's own gradient would add up one array of the whole size for each part.
-  Values gradient(const Backward& backward) const override {
-    Shape part = backward.inputs[0].shape();
-    Values parts;
-    for (const int64_t count : part_extents(part)) {
-      part[normalize_axis(axis, part.rank())] = count;
-      parts.push_back(reshape(backward.gradient(parts.size()), part));
-    }
-    return {concatenate(parts, axis)};
   }
 };
 
