@@ -30,6 +30,13 @@ def check_model(symbol, params, shape, mean=0.0, deviation=1.0):
             assert_close(f"output {index} of batch {batch}", *pair, TOLERANCE)
 
 
+def with_seeded_weights(folder, shape, directory):
+    (symbol,) = (MODELS / folder).glob("*.json")
+    params = directory / "seeded.params"
+    networks.save_parameters(params, networks.seeded_parameters(mx.sym.load(str(symbol)), shape))
+    return symbol, params
+
+
 @needs_models
 @pytest.mark.parametrize(
     ("folder", "shape"),
@@ -61,10 +68,14 @@ def test_published_model(folder, shape):
     ids=str,
 )
 def test_published_graph_with_seeded_weights(folder, shape, tmp_path):
-    (symbol,) = (MODELS / folder).glob("*.json")
-    params = tmp_path / "seeded.params"
-    networks.save_parameters(params, networks.seeded_parameters(mx.sym.load(str(symbol)), shape))
-    check_model(symbol, params, shape)
+    check_model(*with_seeded_weights(folder, shape, tmp_path), shape)
+
+
+@needs_models
+@pytest.mark.parametrize("shape", [(60, 1), (7, 3)], ids=str)
+def test_published_language_model_with_seeded_weights(shape, tmp_path):
+    # The inputs are indices into 10,000 words.
+    check_model(*with_seeded_weights("lstm-ptb", shape, tmp_path), shape, mean=5e3, deviation=1e3)
 
 
 @pytest.mark.parametrize(
