@@ -92,13 +92,6 @@ def run_update(op: str, arrays: list[mx.nd.NDArray], attributes: dict[str, str])
     return ["gives " + spell(out or [result]), "leaves " + spell(states)]
 
 
-def symbol_function(op: str) -> Any:
-    for family in ("contrib", "image"):
-        if op.startswith(f"_{family}_"):
-            return getattr(getattr(mx.sym, family), op.removeprefix(f"_{family}_"))
-    return getattr(mx.sym.op, op, None) or getattr(mx.sym._internal, op)
-
-
 def run_symbol(
     op: str, arrays: list[mx.nd.NDArray], attributes: dict[str, str], marks: list[str]
 ) -> list[str]:
