@@ -53,12 +53,12 @@ struct AttentionScores : InterleavedProduct {
   using InterleavedProduct::InterleavedProduct;
 
   void declare(Declaration& op) override {
-    declare_product(op, "qk");
     op.doc(
         "The products of queries and keys, divided by the root of their size: (batch * heads, "
         "query steps, key steps).");
     if (!is_self_attention) op.input("queries", "(query steps, batch, heads * size).");
     declare_keys_and_values(op);
+    declare_product(op, "qk");
   }
 
   Values compute(Inputs& in) const override {
@@ -79,10 +79,10 @@ struct AttendedValues : InterleavedProduct {
   using InterleavedProduct::InterleavedProduct;
 
   void declare(Declaration& op) override {
-    declare_product(op, "valatt");
     op.doc("The values, weighted by attention: (query steps, batch, heads * size).");
     declare_keys_and_values(op);
     op.input("attention", "(batch * heads, query steps, key steps).");
+    declare_product(op, "valatt");
   }
 
   Values compute(Inputs& in) const override {

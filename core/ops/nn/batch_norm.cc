@@ -32,11 +32,14 @@ struct BatchNorm : Operation {
     declare_current_form(op);
   }
 
-  void declare_batch_statistics(Declaration& op) const {
+  static void declare_ports(Declaration& op) {
     op.input("data", "A batch of examples.");
     op.input("gamma", "The scale of each channel.", InputRole::kWeight);
     op.input("beta", "The shift of each channel.", InputRole::kWeight);
     op.outputs({"output", "mean", "var"}, 2);
+  }
+
+  void declare_statistics(Declaration& op) const {
     op.attribute("eps", eps, "Added to the variance.").at_least(0);
     op.attribute("momentum", momentum, "The share of the moving statistics that an update keeps.");
     op.attribute("fix_gamma", fix_gamma, "Scale by 1, whatever gamma holds.");
@@ -46,10 +49,11 @@ struct BatchNorm : Operation {
   }
 
   void declare_current_form(Declaration& op) const {
-    declare_batch_statistics(op);
+    declare_ports(op);
     for (const Input& state : moving_statistics()) {
       op.input(state.name, "A running statistic of each channel.", state.role, state.initializer);
     }
+    declare_statistics(op);
     op.attribute("axis", axis, "The channel axis.");
     op.attribute("cudnn_off", cudnn_off, "Ignored.");
     op.attribute("min_calib_range", min_calib_range, "Ignored; for quantized graphs.");
@@ -119,7 +123,8 @@ struct BatchNormV1 : BatchNorm {
   void declare(Declaration& op) override {
     op.name("BatchNorm_v1");
     op.doc("BatchNorm along axis 1, as old models spell it. The output 'var' is the variance.");
-    declare_batch_statistics(op);
+    declare_ports(op);
+    declare_statistics(op);
   }
 
   // Symbols have the moving statistics, though they are not among the declared arguments.

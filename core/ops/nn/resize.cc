@@ -1,4 +1,5 @@
 // Resizing a batch of images, as a product with one matrix for the rows and one for the columns.
+// A pixel that is not finite therefore spreads over its whole channel.
 #include "ops/primitives/elementwise.h"
 #include "ops/primitives/linear.h"
 #include "ops/primitives/movement.h"
