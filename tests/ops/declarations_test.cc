@@ -45,7 +45,9 @@ std::string signature_of(const std::string& op) {
 
 TEST_CASE("Every operator has rows that run, and that set each attribute", "[declarations]") {
   std::map<std::string, Attributes> covered;
+  std::set<std::string> refused;  // an operator may be no more than a name, if it says so
   for (const Sample& sample : table()) {
+    if (sample.failure.ends_with("not implemented")) refused.insert(sample.op);
     if (!sample.failure.empty() || sample.has("infers")) continue;
     covered[sample.op].insert(sample.attributes.begin(), sample.attributes.end());
   }
@@ -58,7 +60,7 @@ TEST_CASE("Every operator has rows that run, and that set each attribute", "[dec
     ok(MXSymbolGetAtomicSymbolName(op, &name));
     if (name == std::string("reset_arrays")) continue;  // no symbol holds it; tested below
     CAPTURE(name);
-    if (name == std::string_view("Custom")) continue;  // not implemented
+    if (refused.contains(name) && !covered.contains(name)) continue;
     CHECK(covered.contains(name));
     for (const std::string& word : split(signature_of(name), ' ')) {
       if (word == name || word.find("=INPUT") != word.npos) continue;

@@ -27,7 +27,7 @@ RANGES = {"": (-2, 2), "positive": (0.5, 2), "index": (0, 3), "ties": (-1, 3)}
 FORWARD_ONLY = {"no-gradient", "gradient-differs", "inference", "random"}
 NOT_FOR_MXNET = {"differs", "fails", "into", "infers"}
 # MXNet describes attributes of these otherwise than it parses them.
-MISDESCRIBED = {"_linspace", "smooth_l1"}
+MISDESCRIBED = {"Custom", "_linspace", "smooth_l1"}
 
 
 def parse_tensor(text: str, random: np.random.Generator) -> mx.nd.NDArray:

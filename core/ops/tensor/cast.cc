@@ -57,7 +57,7 @@ struct AmpMulticast : Operation {
   void configure(Signature& signature) override {
     signature.inputs.clear();
     for (int i = 0; i < num_outputs; ++i) signature.inputs.push_back({fmt::format("data_{}", i)});
-    number_outputs(signature, num_outputs);
+    if (num_outputs > 1) number_outputs(signature, num_outputs);
   }
 
   DType common_type(DType a, DType b) const {

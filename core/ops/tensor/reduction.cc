@@ -65,6 +65,12 @@ const Register<Reduce> reductions{
     {{"nanprod"}, "product, without any NaN,", reduce_without_nan<Reduction::kProduct>},
 };
 
+// The largest absolute value along the axes, or 1 where that cannot serve as a divisor.
+Value magnitude(const Value& x, const Dims& axes) {
+  const Value largest = reduce(Reduction::kMaximum, abs(stop_gradient(x)), axes);
+  return fuse_one([&] { return select(equal(largest / largest, 1), largest, 1); });
+}
+
 struct Norm : AlongAxes {
   int ord = 2;
   std::optional<Dims> axis;
@@ -90,15 +96,18 @@ struct Norm : AlongAxes {
 
   Values compute(Inputs& in) const override {
     const Shape& data = in[0].shape();
+    const Dims axes = reduced_axes(data);
     // The square of any narrower number fits in float64.
-    const Value total = fused_sums(reduced_axes(data), [&] {
+    const bool rescales = ord == 2 && in[0].dtype() == DType::kFloat64;
+    const Term unit = rescales ? Term(magnitude(in[0], axes)) : Term(1);
+    const Value total = fused_sums(axes, [&] {
       const Value x = cast(in[0], DType::kFloat64);
-      return Values{ord == 1 ? abs(x) : square(x)};
+      return Values{ord == 1 ? abs(x) : square(rescales ? x / unit : x)};
     })[0];
     const Value length = fuse_one([&] {
       // Keeping 0 away from the root gives a zero vector the gradient 0 rather than NaN.
       const Value wide = ord == 1 ? total : select(total, sqrt(select(total, total, 1)), 0);
-      return cast(wide, out_dtype == DType::kUnknown ? in[0].dtype() : out_dtype);
+      return cast(wide * unit, out_dtype == DType::kUnknown ? in[0].dtype() : out_dtype);
     });
     return {reshape(length, result_shape(data))};
   }

@@ -303,6 +303,7 @@ struct AtLeast : Operation {
   }
 
   void configure(Signature& signature) override {
+    for (int i = 0; i < num_args; ++i) signature.inputs[i].name = fmt::format("ary{}", i);
     if (num_args > 1) number_outputs(signature, num_args);
   }
 
