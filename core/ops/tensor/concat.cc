@@ -177,13 +177,14 @@ struct SplitAt : Split {
   }
 
   void configure(Signature& signature) override {
-    if (sections > 0) return number_outputs(signature, sections);
+    const size_t count = sections > 0 ? sections : indices.size();
+    if (count > 1) number_outputs(signature, count);
+    if (sections > 0) return;
     MOXIE_REQUIRE(!indices.empty() && indices[0] == 0 && std::ranges::is_sorted(indices),
                   "expected sections, or indices that start at 0 and never fall");
     MOXIE_REQUIRE(std::ssize(indices) < Declaration::kMaxPorts,
                   "expected fewer than {} indices, found {}", Declaration::kMaxPorts,
                   indices.size());
-    number_outputs(signature, indices.size());
   }
 
   std::vector<int64_t> part_extents(const Shape& data) const override {
