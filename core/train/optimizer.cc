@@ -23,7 +23,7 @@ template <class Rule>
 struct WithMomentum : RuleOptimizer<Rule> {
   WithMomentum() : RuleOptimizer<Rule>(0.01) {}
 
-  void declare(Schema& schema) {
+  void declare(Schema& schema) override {
     this->declare_common(schema);
     this->rule.declare(schema);
   }
@@ -33,7 +33,7 @@ struct WithMomentum : RuleOptimizer<Rule> {
 struct Signum : WithMomentum<SignumRule> {
   Signum() { rule.momentum = 0.9; }
 
-  void declare(Schema& schema) {
+  void declare(Schema& schema) override {
     WithMomentum::declare(schema);
     rule.declare_shrinkage(schema);
   }
@@ -44,7 +44,7 @@ struct RmsProp : RuleOptimizer<RmsPropRule> {
 
   RmsProp() : RuleOptimizer(0.001) { rule.gamma1 = 0.9; }
 
-  void declare(Schema& schema) {
+  void declare(Schema& schema) override {
     declare_common(schema);
     rule.declare(schema, /*with_momentum=*/true);
     schema.attribute("centered", centered, "Divide by the deviation, and use momentum gamma2.");
@@ -74,7 +74,7 @@ struct Ftrl : Optimizer {
 
   Ftrl() : Optimizer(0.1) {}
 
-  void declare(Schema& schema) {
+  void declare(Schema& schema) override {
     declare_common(schema);
     rule.declare(schema);
   }
@@ -91,7 +91,7 @@ struct Dcasgd : Optimizer {
 
   Dcasgd() : Optimizer(0.01) {}
 
-  void declare(Schema& schema) {
+  void declare(Schema& schema) override {
     declare_common(schema);
     rule.declare(schema);
     schema.attribute("lamda", lamda, "The strength of the compensation for delay.").at_least(0);
@@ -110,7 +110,6 @@ struct Dcasgd : Optimizer {
 struct Sgld : Optimizer {
   Sgld() : Optimizer(0.01) {}
 
-  void declare(Schema& schema) { declare_common(schema); }
   size_t state_count() const override { return 0; }
 
   Values update(const Operands& x, const Step& step) const override {
@@ -124,7 +123,7 @@ struct AdaGrad : Optimizer {
 
   AdaGrad() : Optimizer(0.01) {}
 
-  void declare(Schema& schema) {
+  void declare(Schema& schema) override {
     declare_common(schema);
     schema.attribute("eps", eps, "Added under the root.").at_least(0);
   }
@@ -141,7 +140,7 @@ struct AdaDelta : Optimizer {
 
   AdaDelta() : Optimizer(1) {}
 
-  void declare(Schema& schema) {
+  void declare(Schema& schema) override {
     declare_common(schema);
     schema.attribute("rho", rho, "Share of the moving averages that is kept.").range(0, 1);
     schema.attribute("epsilon", epsilon, "Added under both roots.").at_least(0);
@@ -159,7 +158,7 @@ struct AdamFamily : Optimizer {
   explicit AdamFamily(double default_rate = 0.001, AdamDecay defaults = {})
       : Optimizer(default_rate), decay(defaults) {}
 
-  void declare(Schema& schema) {
+  void declare(Schema& schema) override {
     declare_common(schema);
     decay.declare(schema);
   }
@@ -201,7 +200,7 @@ struct AdamW : AdamFamily {
 struct Adamax : AdamFamily {
   Adamax() : AdamFamily(0.002) {}
 
-  void declare(Schema& schema) {
+  void declare(Schema& schema) override {
     declare_common(schema);
     decay.declare_betas(schema);
   }
@@ -218,7 +217,7 @@ struct Nadam : AdamFamily {
 
   double schedule_decay = 0.004;
 
-  void declare(Schema& schema) {
+  void declare(Schema& schema) override {
     AdamFamily::declare(schema);
     schema.attribute("schedule_decay", schedule_decay, "How fast the momentum rises to beta1.")
         .at_least(0);
@@ -264,7 +263,7 @@ struct Lamb : AdamFamily {
 
   Lamb() : AdamFamily(0.001, {.epsilon = 1e-6}) {}
 
-  void declare(Schema& schema) {
+  void declare(Schema& schema) override {
     AdamFamily::declare(schema);
     rule.declare(schema);
     schema.attribute("bias_correction", bias_correction, "Correct the averages for starting at 0.");

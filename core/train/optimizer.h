@@ -47,6 +47,7 @@ class Optimizer {
   // Negative for none.
   double gradient_limit() const { return gradient_limit_ > 0 ? *gradient_limit_ : -1; }
 
+  virtual void declare(Schema& schema) { declare_common(schema); }
   // Throws for settings that the ranges of the attributes let through.
   virtual void check() const {}
   // How many arrays like each weight the rule keeps. They start at 0.

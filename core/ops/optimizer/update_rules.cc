@@ -50,7 +50,7 @@ Values only_if(const Value& condition, Values after, const Operands& before) {
   return after;
 }
 
-void SgdRule::declare(Schema& schema) {
+void Momentum::declare(Schema& schema) {
   schema.attribute("momentum", momentum, "Share of the last step that is kept.").range(0, 1);
 }
 

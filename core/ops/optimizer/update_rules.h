@@ -33,20 +33,23 @@ double filled_share(double decay, double count);
 // `after`, or `before` where the condition is 0.
 Values only_if(const Value& condition, Values after, const Operands& before);
 
-// With a state, which is the last step, these two have momentum.
-struct SgdRule {
+struct Momentum {
   double momentum = 0;
 
   void declare(Schema& schema);
+};
+
+// With a state, which is the last step, these two have momentum.
+struct SgdRule : Momentum {
   Values operator()(const Operands& x, const StepTerms& terms) const;
 };
 
-struct NagRule : SgdRule {
+struct NagRule : Momentum {
   Values operator()(const Operands& x, const StepTerms& terms) const;
 };
 
 // State: the moving average of the negated gradient, or none.
-struct SignumRule : SgdRule {
+struct SignumRule : Momentum {
   double shrinkage = 0;
 
   void declare_shrinkage(Schema& schema);
@@ -54,7 +57,7 @@ struct SignumRule : SgdRule {
 };
 
 // State: the last step, and the weight before it.
-struct DcasgdRule : SgdRule {
+struct DcasgdRule : Momentum {
   Values operator()(const Operands& x, const StepTerms& terms, const Term& compensation) const;
 };
 
