@@ -1,5 +1,7 @@
 """Whole models give MXNet's outputs through the predict API."""
 
+import json
+
 import mxnet as mx
 import numpy as np
 import pytest
@@ -30,8 +32,7 @@ def check_model(symbol, params, shape, mean=0.0, deviation=1.0):
             assert_close(f"output {index} of batch {batch}", *pair, TOLERANCE)
 
 
-def with_seeded_weights(folder, shape, directory):
-    (symbol,) = (MODELS / folder).glob("*.json")
+def with_seeded_weights(symbol, shape, directory):
     params = directory / "seeded.params"
     networks.save_parameters(params, networks.seeded_parameters(mx.sym.load(str(symbol)), shape))
     return symbol, params
@@ -68,14 +69,21 @@ def test_published_model(folder, shape):
     ids=str,
 )
 def test_published_graph_with_seeded_weights(folder, shape, tmp_path):
-    check_model(*with_seeded_weights(folder, shape, tmp_path), shape)
+    (symbol,) = (MODELS / folder).glob("*.json")
+    check_model(*with_seeded_weights(symbol, shape, tmp_path), shape)
 
 
 @needs_models
 @pytest.mark.parametrize("shape", [(60, 1), (7, 3)], ids=str)
 def test_published_language_model_with_seeded_weights(shape, tmp_path):
+    graph = json.loads((MODELS / "lstm-ptb/lstm_ptb-symbol.json").read_text())
+    # The labels are flattened, so MXNet cannot infer their shape.
+    (label,) = (node for node in graph["nodes"] if node["name"] == "softmax_label")
+    label["attr"] = {"__shape__": str(shape)}
+    symbol = tmp_path / "symbol.json"
+    symbol.write_text(json.dumps(graph))
     # The inputs are indices into 10,000 words.
-    check_model(*with_seeded_weights("lstm-ptb", shape, tmp_path), shape, mean=5e3, deviation=1e3)
+    check_model(*with_seeded_weights(symbol, shape, tmp_path), shape, mean=5e3, deviation=1e3)
 
 
 @pytest.mark.parametrize(
