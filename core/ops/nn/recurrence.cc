@@ -31,7 +31,7 @@ class SharedProduct {
 
   // Must be called once for each step.
   Value at(int64_t step, const Value& factor) {
-    const Value product = matmul(factor, transposed_);
+    Value product = matmul(factor, transposed_);
     if (!factors_) return product;
     (*factors_)[step] = factor;
     const auto rule = [weights = weights_](const Backward& backward) {
