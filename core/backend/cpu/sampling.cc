@@ -73,8 +73,11 @@ double draw_poisson(double mean, Bits& bits) {
   if (mean < 10) {
     double rest = bits.uniforms()[0];
     int k = 0;
-    for (double mass = std::exp(-mean); rest > mass && mass > 0x1p-60; mass *= mean / ++k)
+    double mass = std::exp(-mean);
+    while (rest > mass && mass > 0x1p-60) {
       rest -= mass;
+      mass *= mean / ++k;
+    }
     return k;
   }
   const double b = 0.931 + 2.53 * std::sqrt(mean);
