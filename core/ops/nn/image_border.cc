@@ -58,11 +58,12 @@ struct CopyMakeBorder : Operation {
     op.attribute("type", type,
                  "The border is 0 a color, 1 the nearest pixel, 2 a mirror image, 3 the opposite "
                  "side, or 4 a mirror image without the edge itself.");
-    op.attribute("value", value, "The color, as one number for all channels.");
+    op.attribute("value", value, "The color, as one number for the first three channels.");
     op.attribute("values", values, "The color by channel, in place of value. Omitted ones are 0.");
   }
 
   void configure(Signature& /*signature*/) override {
+    if (values.empty()) values.assign(3, value);
     const int given = std::exchange(type, type & ~kIsolated);
     MOXIE_REQUIRE(type >= kConstant && type <= kReflectInner,
                   "attribute 'type': expected a number from 0 to 4, found {}", given);
@@ -70,7 +71,6 @@ struct CopyMakeBorder : Operation {
 
   Value color(const Value& image) const {
     const DType dtype = image.dtype();
-    if (values.empty()) return full({{1}, dtype}, saturate(value, dtype));
     Values channels;
     for (size_t i = 0; std::cmp_less(i, image.extent(2)); ++i) {
       channels.push_back(full({{1}, dtype}, saturate(i < values.size() ? values[i] : 0, dtype)));
