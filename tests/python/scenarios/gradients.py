@@ -51,7 +51,11 @@ for hybridize in (False, True):
     net.hybridize(hybridize)
     x = variable(8, 3)
     with autograd.record():
+        y = net(x)
+    y.backward()
+    show("moving statistics", net[1].running_mean.data(), net[1].running_var.data(), net(x))
+    with autograd.record():
         y = net(x) * net(x + 1).exp()
         loss = y.mean()
     loss.backward()
-    show("called twice", y, x.grad, net[0].weight.grad(), net[1].running_mean.data(), net(x))
+    show("called twice", y, x.grad, net[0].weight.grad())
