@@ -33,11 +33,8 @@ void Declaration::doc(std::string text) { doc_ = std::move(text); }
 
 void Declaration::input(std::string name, std::string doc, InputRole role,
                         std::string initializer) {
-  MOXIE_REQUIRE(!doc.empty(), "input '{}': expected a line of documentation", name);
-  // The docs lie at the inputs' places among all arguments, with gaps for earlier attributes.
-  input_docs_.resize(signature_.inputs.size() + attributes().size());
+  input_descriptions_.push_back({std::move(doc), signature_.inputs.size() + attributes().size()});
   signature_.inputs.push_back({std::move(name), role, std::move(initializer)});
-  input_docs_.push_back(std::move(doc));
 }
 
 void Declaration::variadic_input(std::string name, std::string doc) {

@@ -58,14 +58,22 @@ class Declaration : public Schema {
   void outputs(std::vector<std::string> names, size_t hidden = 0);
   // The gradient rule applies whether or not a gradient arrives.
   void loss_head();
+  // Attributes that are not declared are somebody else's, and no error.
+  void ignore_other_attributes() { unknown_keys_ = UnknownKeys::kIgnore; }
 
  private:
   friend class Operator;
+  struct InputDescription {
+    std::string doc;
+    size_t position;  // among inputs and attributes together
+  };
+
   std::string name_;
   std::vector<std::string> aliases_;
   std::string doc_;
   Signature signature_{{}, {"output"}};
-  std::vector<std::string> input_docs_;
+  std::vector<InputDescription> input_descriptions_;
+  UnknownKeys unknown_keys_ = UnknownKeys::kRefuse;
   bool ends_with_list_ = false;
   bool is_variadic_ = false;
   bool is_loss_head_ = false;

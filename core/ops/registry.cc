@@ -39,23 +39,16 @@ Operator::Operator(Factory make, bool has_own_gradient)
 
 std::vector<Operator::Argument> Operator::arguments() const {
   std::vector<Argument> arguments;
-  const std::vector<Input>& inputs = declaration_.signature_.inputs;
-  auto input = inputs.begin();
-  auto attribute = declaration_.attributes().begin();
-  const auto add_attribute = [&] {
-    arguments.push_back({attribute->name(), attribute->type_description(), attribute->doc()});
-    ++attribute;
-  };
-  for (const std::string& doc : declaration_.input_docs_) {
-    if (doc.empty()) {
-      add_attribute();
-      continue;
-    }
-    const bool is_list = declaration_.ends_with_list_ && input + 1 == inputs.end();
-    arguments.push_back({input->name, is_list ? "NDArray-or-Symbol[]" : "NDArray-or-Symbol", doc});
-    ++input;
+  for (const Attribute& attribute : declaration_.attributes()) {
+    arguments.push_back({attribute.name(), attribute.type_description(), attribute.doc()});
   }
-  while (attribute != declaration_.attributes().end()) add_attribute();
+  const std::vector<Input>& inputs = declaration_.signature_.inputs;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const auto& [doc, position] = declaration_.input_descriptions_[i];
+    const bool is_list = declaration_.ends_with_list_ && i + 1 == inputs.size();
+    arguments.insert(arguments.begin() + position,
+                     {inputs[i].name, is_list ? "NDArray-or-Symbol[]" : "NDArray-or-Symbol", doc});
+  }
   return arguments;
 }
 
@@ -65,8 +58,7 @@ OperationPtr Operator::configure(const AttributeMap& attributes) const {
     operation->op_ = this;
     operation->signature_ = declaration_.signature_;
     if (is_variadic()) expand_variadic_input(operation->signature_, attributes);
-    // Custom's other attributes are those of the user's own operator.
-    const UnknownKeys unknown = name() == "Custom" ? UnknownKeys::kIgnore : UnknownKeys::kRefuse;
+    const UnknownKeys unknown = declaration_.unknown_keys_;
     if (is_variadic() && !has_attribute("num_args")) {
       AttributeMap declared = attributes;
       declared.erase("num_args");

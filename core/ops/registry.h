@@ -26,7 +26,7 @@ class Operator {
   const std::string& name() const { return declaration_.name_; }
   const std::vector<std::string>& aliases() const { return declaration_.aliases_; }
   const std::string& doc() const { return declaration_.doc_; }
-  // Inputs, then attributes.
+  // Inputs and attributes, in the order of their declaration.
   std::vector<Argument> arguments() const;
   bool has_attributes() const { return !declaration_.attributes().empty(); }
   bool has_attribute(std::string_view name) const { return declaration_.has(name); }

@@ -11,6 +11,7 @@ struct Custom : Operation {
   void declare(Declaration& op) override {
     op.name("Custom", {"_npi_Custom"});
     op.doc("Not implemented: runs an operator that is written in the host's language.");
+    op.ignore_other_attributes();
     op.input_list("data", "That operator's inputs.");
     op.attribute("op_type", op_type, "The name under which it is registered.");
   }
