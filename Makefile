@@ -33,6 +33,7 @@ test: install-oracle test-cpp ## Run every test, and the demo
 	BUILD=$(BUILD) scripts/demo | tee $(BUILD)/demo.log
 	@tail -n 1 $(BUILD)/demo.log | grep -qE '^test accuracy (0\.9|1\.0)' || \
 	  { echo 'The demo must end with a test accuracy of at least 0.90.' >&2; exit 1; }
+	sed -n '/^source build/,/^```/{/^```/d;s|build/|$(BUILD)/|;p}' README.md | bash -e >/dev/null
 
 test-long: ## Run the C++ tests under ASan and UBSan, and the engine's under TSan
 	$(MAKE) test-cpp BUILD=build-asan CMAKE_FLAGS=-DMOXIE_SANITIZE=address,undefined
