@@ -30,6 +30,7 @@ TEST_CASE("every operator is described as front ends require") {
   uint32_t count = 0;
   const char** names = nullptr;
   ok(MXListAllOpNames(&count, &names));
+  CHECK(std::set<std::string>(names, names + count).size() == count);
   std::set<void*> handles;
   for (uint32_t i = 0; i < count; ++i) {
     INFO(names[i]);

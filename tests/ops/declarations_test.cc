@@ -45,9 +45,7 @@ std::string signature_of(const std::string& op) {
 
 TEST_CASE("Every operator has rows that run, and that set each attribute", "[declarations]") {
   std::map<std::string, Attributes> covered;
-  std::set<std::string> refused;  // an operator may be no more than a name, if it says so
   for (const Sample& sample : table()) {
-    if (sample.failure.ends_with("not implemented")) refused.insert(sample.op);
     if (!sample.failure.empty() || sample.has("infers")) continue;
     covered[sample.op].insert(sample.attributes.begin(), sample.attributes.end());
   }
@@ -60,8 +58,11 @@ TEST_CASE("Every operator has rows that run, and that set each attribute", "[dec
     ok(MXSymbolGetAtomicSymbolName(op, &name));
     if (name == std::string("reset_arrays")) continue;  // no symbol holds it; tested below
     CAPTURE(name);
-    if (refused.contains(name) && !covered.contains(name)) continue;
-    CHECK(covered.contains(name));
+    if (!covered.contains(name)) {
+      // An operator may be no more than a name, if it says so.
+      CHECK_THROWS_WITH(Symbol::atomic(name), Catch::Matchers::StartsWith("NotImplementedError"));
+      continue;
+    }
     for (const std::string& word : split(signature_of(name), ' ')) {
       if (word == name || word.find("=INPUT") != word.npos) continue;
       CAPTURE(word);

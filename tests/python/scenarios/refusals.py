@@ -13,6 +13,8 @@ for missing in (
     lambda: store.row_sparse_pull(1, x, row_ids=x),
     lambda: store.set_gradient_compression({"type": "2bit"}),
     lambda: mx.io.ImageRecordIter(path_imgrec="images.rec", batch_size=1),
+    lambda: nd.contrib.box_nms(x, topk=1),
+    lambda: nd.sparse.retain(x, x),
     lambda: nd.Custom(x, op_type="mine", its_own=1),
     lambda: mx.sym.Custom(mx.sym.var("x"), op_type="mine", its_own=1),
 ):
