@@ -1,4 +1,3 @@
-#include <bit>
 #include <utility>
 
 #include "autograd/backward.h"
@@ -10,6 +9,12 @@ using namespace moxie::capi;
 using autograd::Tracked;
 
 namespace {
+
+// A list holds functions of any type. Going through void() tells the compiler that this is meant.
+template <class Function>
+Function callback_as(int (*callback)()) {
+  return reinterpret_cast<Function>(reinterpret_cast<void (*)()>(callback));
+}
 
 // A function whose gradient the host computes.
 class CustomFunction final : public autograd::Call {
@@ -25,10 +30,10 @@ class CustomFunction final : public autograd::Call {
       input_forms_.push_back({input.array.type(), input.array.device()});
     for (const Tracked& output : outputs)
       output_forms_.push_back({output.array.type(), output.array.device()});
-    backward_ = std::bit_cast<CustomFunctionBwdFunc>(callbacks[kCustomFunctionBackward]);
+    backward_ = callback_as<CustomFunctionBwdFunc>(callbacks[kCustomFunctionBackward]);
     backward_state_ = contexts[kCustomFunctionBackward];
     deletion_ = {contexts[kCustomFunctionDelete],
-                 std::bit_cast<CustomFunctionDelFunc>(callbacks[kCustomFunctionDelete])};
+                 callback_as<CustomFunctionDelFunc>(callbacks[kCustomFunctionDelete])};
   }
 
   std::vector<Tracked> backward(std::span<const Tracked> gradients, const std::vector<bool>& needed,

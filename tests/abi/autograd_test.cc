@@ -1,5 +1,4 @@
 #include <array>
-#include <bit>
 #include <cmath>
 
 #include "abi/common.h"
@@ -227,7 +226,10 @@ TEST_CASE_METHOD(Recording,
     return ++*static_cast<int*>(deletions);
   };
   int deletions = 0;
-  int (*callbacks[])() = {std::bit_cast<int (*)()>(triple), std::bit_cast<int (*)()>(count)};
+  const auto untyped = [](auto* function) {
+    return reinterpret_cast<int (*)()>(reinterpret_cast<void (*)()>(function));
+  };
+  int (*callbacks[])() = {untyped(triple), untyped(count)};
   void* contexts[] = {nullptr, &deletions};
   MXCallbackList list{2, callbacks, contexts};
 

@@ -31,8 +31,7 @@ TEST_CASE_METHOD(CsvFiles, "CSV as people save it reads like a clean file", "[cs
   const std::string files[] = {
       "1.5,-2,3\n4,0.25,6000\n",
       "1.5,-2,3\n4,0.25,6000",
-      "\xEF\xBB\xBF"
-      "1.5,-2,3\r\n4,0.25,6000\r\n",
+      "\uFEFF1.5,-2,3\r\n4,0.25,6000\r\n",
       "1.5,-2,3\r4,0.25,6000\r",
       "1.5;-2;3\n4;0.25;6000\n",
       "1,5;-2;3\n4;0,25;6.000\n",

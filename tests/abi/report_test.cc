@@ -86,7 +86,7 @@ TEST_CASE("a profile sums the kernels between start and stop", "[profile]") {
   double flops = 0;
   for (const Json& row : rows) {
     CHECK(row["calls"].get<int>() % 3 == 0);
-    CHECK(row["kernel"] != "");
+    CHECK_FALSE(row["kernel"].get<std::string>().empty());
     flops += row["flops"].get<double>();
   }
   CHECK(flops == 3 * 2 * 5 * (2 * 16 + 16 * 3));

@@ -51,6 +51,7 @@ using Exact = T;
 template <class T>
 using Real = std::conditional_t<std::is_integral_v<T>, double, T>;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `domain` names a template.
 #define MOXIE_FUNCTOR(name, arity, domain, formula)                \
   struct name {                                                    \
     static constexpr int kArity = arity;                           \
@@ -61,6 +62,7 @@ using Real = std::conditional_t<std::is_integral_v<T>, double, T>;
       return formula;                                              \
     }                                                              \
   };
+// NOLINTEND(bugprone-macro-parentheses)
 MOXIE_SCALAR_FUNCTIONS(MOXIE_FUNCTOR)
 #undef MOXIE_FUNCTOR
 
