@@ -58,8 +58,8 @@
   X(Power,     2, Real,  pow(a, b))                                 \
   X(Hypot,     2, Real,  hypot(a, b))                               \
   X(Zeta,      2, Real,  zeta(a, b))                                \
-  X(Maximum,   2, Exact, (a > b) | (a != a) ? a : b)                \
-  X(Minimum,   2, Exact, (a < b) | (a != a) ? a : b)                \
+  X(Maximum,   2, Exact, ((a > b) | (a != a)) ? a : b)              \
+  X(Minimum,   2, Exact, ((a < b) | (a != a)) ? a : b)              \
   X(Equal,     2, Exact, a == b ? T(1) : T(0))                      \
   X(NotEqual,  2, Exact, a != b ? T(1) : T(0))                      \
   X(Less,      2, Exact, a < b ? T(1) : T(0))                       \
