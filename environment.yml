@@ -8,6 +8,9 @@ dependencies:
   - nlohmann_json=3.12
   - fmt=12.2
   - zlib=1.3
+  - libjpeg-turbo=3.2
+  - libpng=1.6
+  - dlpack=1.3
   - cli11=2.7
   - catch2=3.16
   - cmake

@@ -15,6 +15,7 @@ find_package(hwy 1.2 CONFIG REQUIRED)
 find_package(fmt 10 CONFIG REQUIRED)
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 find_package(CLI11 2.3 CONFIG REQUIRED)
+find_package(dlpack CONFIG REQUIRED)
 
 # Static, or a host process that has its own BLAS or zlib would lend us that one.
 find_library(OPENBLAS_ARCHIVE libopenblas.a REQUIRED)

@@ -8,4 +8,5 @@ dependencies:
   - pip:
       - mxnet==1.9.1
       - numpy==1.23.5
+      - pillow==12.*
       - pytest==9.0.*

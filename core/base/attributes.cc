@@ -189,14 +189,25 @@ Attribute& Attribute::choices(std::vector<std::string> names) {
   return *this;
 }
 
+std::string Attribute::type_name() const {
+  const auto [type, initial] = std::visit([](const auto& v) { return describe(v); }, default_);
+  return type;
+}
+
+std::string Attribute::default_text() const {
+  const auto [type, initial] = std::visit([](const auto& v) { return describe(v); }, default_);
+  return initial;
+}
+
 std::string Attribute::type_description() const {
-  auto [type, initial] = std::visit([](const auto& value) { return describe(value); }, default_);
+  std::string type = type_name();
   if (!choices_.empty()) {
     std::vector<std::string> names;
     for (const std::string& name : choices_) names.push_back(name == "None" ? name : quoted(name));
     type = fmt::format("{{{}}}", fmt::join(names, ", "));
   }
-  return required_ ? type + ", required" : fmt::format("{}, optional, default={}", type, initial);
+  return required_ ? type + ", required"
+                   : fmt::format("{}, optional, default={}", type, default_text());
 }
 
 Attribute& Schema::add(std::string name, const void* field, Attribute::Field initial,

@@ -53,6 +53,11 @@ class Attribute {
   bool is_required() const { return required_; }
   // In MXNet's notation, which binding generators parse: "int, optional, default='1'".
   std::string type_description() const;
+  // Its parts: "int" and "'1'".
+  std::string type_name() const;
+  std::string default_text() const;
+  const std::vector<std::string>& allowed_names() const { return choices_; }
+  std::pair<double, double> bounds() const { return {least_, most_}; }
 
  private:
   friend class Schema;

@@ -21,6 +21,7 @@ void apply_rules(const Operation& operation, TypeFacts& types) { operation.infer
 
 void apply_rules(const Operation& operation, ShapeFacts& shapes) {
   operation.infer_shapes(shapes);
+  if (operation.op().reads_elements()) return;
   Inputs in;
   for (size_t i = 0; i < shapes.input_count(); ++i) {
     if (!shapes.input(i).is_complete()) return;

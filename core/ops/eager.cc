@@ -63,6 +63,10 @@ void run_operation(const Operation& operation, std::span<const Array> inputs,
     const bool needs_saving = recording && std::ranges::any_of(outputs, overwrites);
     in.push_back(EagerTracer::wrap(needs_saving ? input.clone(input.device()) : input));
   }
+  for (const Array& output : outputs) {
+    if (!operation.op().reads_destinations() || output.is_none()) break;
+    in.destinations.push_back(EagerTracer::wrap(output));
+  }
   const Values before = in;
   const Values values = operation.evaluate(in);
 

@@ -28,6 +28,11 @@ Value EagerTracer::wrap(const Array& array) {
   return make_value(Layout::row_major(array.type()), location_of(array));
 }
 
+Value EagerTracer::adopt(const Array& array) {
+  fresh_.push_back(array.storage()->id());
+  return wrap(array);
+}
+
 Values EagerTracer::apply(const PrimitivePtr& primitive, std::span<const Value> inputs,
                           std::span<const TensorType> outputs) {
   if (const auto* view = primitive->as<prim::View>()) return {look(*view, inputs[0], outputs[0])};
@@ -64,6 +69,12 @@ Tracer::RandomStream EagerTracer::random_stream() {
   const Array array({{2}, DType::kInt64});
   array.copy_from_host(&key, 2);
   return {wrap(array)};
+}
+
+Array EagerTracer::peek(const Value& value) {
+  const ArrayBody& body = body_of(value);
+  if (!body.layout.is_row_major()) return release(value);
+  return {body.location.storage, body.location.byte_offset, body.type};
 }
 
 Array EagerTracer::release(const Value& value) {

@@ -20,6 +20,10 @@ class EagerTracer final : public Tracer {
       : Tracer(is_training), device_(device), backend_(backend_for(device)), tape_(tape) {}
 
   static Value wrap(const Array& array);
+  // As `wrap`, for an array that nobody else holds, which `release` then need not copy.
+  Value adopt(const Array& array);
+  // The value in an array, which may be one that was wrapped.
+  Array peek(const Value& value);
   // The value in an array that shares its storage with nothing that was given or returned before.
   Array release(const Value& value);
 

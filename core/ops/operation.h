@@ -58,6 +58,11 @@ class Declaration : public Schema {
   void outputs(std::vector<std::string> names, size_t hidden = 0);
   // The gradient rule applies whether or not a gradient arrives.
   void loss_head();
+  // The shapes of the outputs depend on the inputs' elements, which the body gets with
+  // ops/host_values.h. So it runs only on arrays, and inference has nothing but `infer_shapes`.
+  void reads_elements() { reads_elements_ = true; }
+  // The body gets Inputs::destinations.
+  void reads_destinations() { reads_destinations_ = true; }
   // Attributes that are not declared are somebody else's, and no error.
   void ignore_other_attributes() { unknown_keys_ = UnknownKeys::kIgnore; }
 
@@ -77,6 +82,8 @@ class Declaration : public Schema {
   bool ends_with_list_ = false;
   bool is_variadic_ = false;
   bool is_loss_head_ = false;
+  bool reads_elements_ = false;
+  bool reads_destinations_ = false;
 };
 
 // What is known about the shapes or dtypes around a node. A rule adds to it, in any direction.
@@ -111,6 +118,8 @@ using TypeFacts = Facts<DType>;
 struct Inputs : Values {
   // What the rules found out about the outputs. It is all that an operator without inputs has.
   std::vector<TensorType> expected;
+  // What the arrays that an eager call is to write hold now; empty if it was given none.
+  Values destinations;
 };
 
 // An operator together with its attributes, which are the fields of a struct derived from this.

@@ -40,7 +40,8 @@ Operator::Operator(Factory make, bool has_own_gradient)
 std::vector<Operator::Argument> Operator::arguments() const {
   std::vector<Argument> arguments;
   for (const Attribute& attribute : declaration_.attributes()) {
-    arguments.push_back({attribute.name(), attribute.type_description(), attribute.doc()});
+    arguments.push_back(
+        {attribute.name(), attribute.type_description(), attribute.doc(), &attribute});
   }
   const std::vector<Input>& inputs = declaration_.signature_.inputs;
   for (size_t i = 0; i < inputs.size(); ++i) {

@@ -18,6 +18,7 @@ class Operator {
     std::string name;
     std::string type;
     std::string doc;
+    const Attribute* attribute = nullptr;  // null for an input
   };
 
   using Factory = std::function<std::shared_ptr<Operation>()>;
@@ -33,6 +34,10 @@ class Operator {
   // Whether the attribute `num_args` says how many inputs there are.
   bool is_variadic() const { return declaration_.is_variadic_; }
   bool is_loss_head() const { return declaration_.is_loss_head_; }
+  bool reads_elements() const { return declaration_.reads_elements_; }
+  bool reads_destinations() const { return declaration_.reads_destinations_; }
+  // As declared; attributes may change it.
+  const Signature& signature() const { return declaration_.signature_; }
   bool has_own_gradient() const { return has_own_gradient_; }
 
   // Parses and checks the attributes. Annotations (__x__) are ignored. Errors name the operator.

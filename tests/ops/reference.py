@@ -169,7 +169,8 @@ def signature_lines(operators: set[str]) -> Iterator[str]:
 
 
 def main() -> None:
-    tables = sorted(Path(__file__).parent.glob("samples/*.txt"))
+    chosen = os.environ.get("MOXIE_SAMPLES", "*")
+    tables = sorted(Path(__file__).parent.glob(f"samples/{chosen}.txt"))
     lines = [line for table in tables for line in table.read_text().splitlines()]
     rows = [line for line in lines if line and not line.startswith("#")]
     folder = Path(sys.argv[1])

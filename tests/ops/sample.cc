@@ -134,6 +134,12 @@ Samples read_samples(const std::string& path) {
   return samples;
 }
 
+// MOXIE_SAMPLES=linalg leaves only samples/linalg.txt.
+static bool is_chosen(const std::string& path) {
+  const char* name = std::getenv("MOXIE_SAMPLES");
+  return !name || path.ends_with(fmt::format("/{}.txt", name));
+}
+
 const Samples& table() {
   static const Samples all = [] {
     glob_t files;
@@ -142,6 +148,7 @@ const Samples& table() {
     globfree(&files);
     Samples samples;
     for (const std::string& path : paths) {
+      if (!is_chosen(path)) continue;
       std::ranges::move(read_samples(path), std::back_inserter(samples));
     }
     return samples;

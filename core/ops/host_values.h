@@ -1,0 +1,15 @@
+// Between Values and the host's memory, for the bodies of operators that declare `reads_elements`.
+#pragma once
+
+#include "array/array.h"
+#include "ops/value.h"
+
+namespace moxie {
+
+// An array to read the value's elements from. Throws unless the call is an eager one.
+Array elements_of(const Value& value);
+
+// The opposite. No gradient passes, and nobody else may keep the array.
+Value value_of(const Array& array);
+
+}  // namespace moxie
