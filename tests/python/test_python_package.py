@@ -12,6 +12,12 @@ from harness import MOXIE_LIBRARY, ROOT
 
 NUMBER = re.compile(r"(-?\d+\.\d+(?:e[-+]\d+)?)")
 
+SCENARIOS = sorted(
+    path.stem for path in (ROOT / "tests/python/scenarios").glob("*.py") if path.stem != "report"
+)
+# These check Moxie alone, with assertions of their own, and print the library that they ran on.
+REFUSALS = [name for name in SCENARIOS if name.endswith("refusals")]
+
 
 def run(command, library=None):
     """The lines that a script prints, by default on MXNet's own library."""
@@ -49,7 +55,7 @@ def compare(command, tolerance):
     return actual
 
 
-@pytest.mark.parametrize("scenario", ["arrays", "gradients", "stores"])
+@pytest.mark.parametrize("scenario", [name for name in SCENARIOS if name not in REFUSALS])
 def test_scenario(scenario):
     compare(f"tests/python/scenarios/{scenario}.py", 1e-5)
 
@@ -74,5 +80,6 @@ def test_vision_zoo():
     compare("examples/python/vision_zoo.py resnet18_v1 --size 64", 1e-4)
 
 
-def test_refusals():
-    assert run("tests/python/scenarios/refusals.py", MOXIE_LIBRARY) == [str(MOXIE_LIBRARY)]
+@pytest.mark.parametrize("scenario", REFUSALS)
+def test_refusals(scenario):
+    assert run(f"tests/python/scenarios/{scenario}.py", MOXIE_LIBRARY) == [str(MOXIE_LIBRARY)]
