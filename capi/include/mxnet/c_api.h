@@ -13,6 +13,7 @@
 #include "c_api/kvstore.h"
 #include "c_api/ndarray.h"
 #include "c_api/operator.h"
+#include "c_api/recordio.h"
 #include "c_api/runtime.h"
 #include "c_api/symbol.h"
 

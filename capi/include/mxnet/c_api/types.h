@@ -33,6 +33,7 @@ typedef void* CachedOpHandle;
 typedef void* DataIterCreator;
 typedef void* DataIterHandle;
 typedef void* KVStoreHandle;
+typedef void* RecordIOHandle;
 
 // Functions of the host, each of its own type and with a context that it is given back.
 struct MXCallbackList {
@@ -43,7 +44,6 @@ struct MXCallbackList {
 
 // The library makes none of these yet. Programs written for MXNet name them.
 typedef const void* FunctionHandle;
-typedef void* RecordIOHandle;
 typedef void* ProfileHandle;
 typedef void* DLManagedTensorHandle;
 
