@@ -12,8 +12,18 @@ std::atomic<uint64_t> last_id{0};
 Storage::Storage(const Device& device, int64_t bytes)
     : device_(device), size_(bytes), id_(++last_id), buffer_(device, bytes) {}
 
+Storage::Storage(const Device& device, int64_t bytes, Foreign memory)
+    : device_(device), size_(bytes), id_(++last_id), foreign_(std::move(memory)), escaped_(true) {}
+
+void Storage::move_to(Foreign memory) {
+  std::memcpy(memory.data.get(), data(), size_);
+  foreign_ = std::move(memory);
+  buffer_ = {};
+  mark_escaped();
+}
+
 void Storage::take_contents(Storage& source) {
-  if (has_escaped()) {
+  if (has_escaped() || source.has_escaped()) {
     std::memcpy(data(), source.data(), size_);
   } else {
     buffer_.swap(source.buffer_);

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 
 #include "base/device.h"
 #include "engine/engine.h"
@@ -12,7 +13,14 @@ namespace moxie {
 // The memory behind an array and its views, and the engine variable that orders work on it.
 class Storage : public engine::Variable {
  public:
+  // Memory that others can see too.
+  struct Foreign {
+    std::shared_ptr<std::byte> data;
+    int descriptor = -1;  // of the file that is mapped there, if there is one
+  };
+
   Storage(const Device& device, int64_t bytes);
+  Storage(const Device& device, int64_t bytes, Foreign memory);
 
   const Device& device() const { return device_; }
   int64_t size() const { return size_; }
@@ -20,7 +28,7 @@ class Storage : public engine::Variable {
   uint64_t id() const { return id_; }
 
   // Valid only inside engine work that names this storage: between two of those it may move.
-  std::byte* data() const { return buffer_.data(); }
+  std::byte* data() const { return foreign_.data ? foreign_.data.get() : buffer_.data(); }
 
   // Once a host holds a bare pointer, the memory stays put and the version means nothing.
   void mark_escaped() { escaped_ = true; }
@@ -30,11 +38,16 @@ class Storage : public engine::Variable {
   // is left with unspecified ones.
   void take_contents(Storage& source);
 
+  // Inside engine work that writes this: moves the contents, which must not have escaped.
+  void move_to(Foreign memory);
+  int descriptor() const { return foreign_.descriptor; }
+
  private:
   Device device_;
   int64_t size_;
   uint64_t id_;
   Buffer buffer_;
+  Foreign foreign_;
   std::atomic<bool> escaped_{false};
 };
 

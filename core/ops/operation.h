@@ -146,6 +146,8 @@ class Operation {
 
   const Operator& op() const { return *op_; }
   const Signature& signature() const { return signature_; }
+  // The text that it was configured from.
+  const AttributeMap& attributes() const { return attributes_; }
 
   // Runs the body with the current tracer, and attaches the gradient.
   Values evaluate(Inputs& in) const;
@@ -153,6 +155,7 @@ class Operation {
  private:
   friend class Operator;
   const Operator* op_ = nullptr;
+  AttributeMap attributes_;
   Signature signature_;
 };
 

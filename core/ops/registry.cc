@@ -57,6 +57,7 @@ OperationPtr Operator::configure(const AttributeMap& attributes) const {
   const auto parse = [&] {
     const std::shared_ptr<Operation> operation = make_();
     operation->op_ = this;
+    operation->attributes_ = attributes;
     operation->signature_ = declaration_.signature_;
     if (is_variadic()) expand_variadic_input(operation->signature_, attributes);
     const UnknownKeys unknown = declaration_.unknown_keys_;

@@ -15,6 +15,7 @@
 #include "c_api/operator.h"
 #include "c_api/recordio.h"
 #include "c_api/runtime.h"
+#include "c_api/sharing.h"
 #include "c_api/symbol.h"
 
 #endif

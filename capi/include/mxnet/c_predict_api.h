@@ -78,7 +78,7 @@ MXNET_DLL int MXNDListGet(NDListHandle handle, uint32_t index, const char** out_
                           const float** out_data, const uint32_t** out_shape, uint32_t* out_ndim);
 MXNET_DLL int MXNDListFree(NDListHandle handle);
 
-// Not implemented: monitors.
+// As MXExecutorSetMonitorCallbackEX.
 typedef void (*PredMonitorCallback)(const char* name, NDArrayHandle array, void* callback_handle);
 MXNET_DLL int MXPredSetMonitorCallback(PredictorHandle handle, PredMonitorCallback callback,
                                        void* callback_handle, bool monitor_all);

@@ -27,7 +27,7 @@ MXNET_DLL int MXAutogradBackwardEx(uint32_t num_output, NDArrayHandle* output_ha
                                    NDArrayHandle* ograd_handles, uint32_t num_variables,
                                    NDArrayHandle* var_handles, int retain_graph, int create_graph,
                                    int is_train, NDArrayHandle** grad_handles, int** grad_stypes);
-// Not implemented.
+// The recorded operators that led to an array. Their other inputs are variables var0, var1, ...
 MXNET_DLL int MXAutogradGetSymbol(NDArrayHandle handle, SymbolHandle* out);
 
 // The callbacks of a custom function, which return nonzero on success. The first gets new handles,
@@ -54,7 +54,7 @@ MXNET_DLL int MXInvokeCachedOp(CachedOpHandle handle, int num_inputs, NDArrayHan
                                int* num_outputs, NDArrayHandle** outputs);
 MXNET_DLL int MXInvokeCachedOpEx(CachedOpHandle handle, int num_inputs, NDArrayHandle* inputs,
                                  int* num_outputs, NDArrayHandle** outputs, const int** out_stypes);
-// Not implemented.
+// As MXExecutorSetMonitorCallbackEX. The callback gets the array's name and the operator's.
 typedef void (*CachedOpMonitorCallback)(const char*, const char*, NDArrayHandle);
 MXNET_DLL int MXCachedOpRegisterOpHook(NDArrayHandle handle, CachedOpMonitorCallback callback,
                                        bool monitor_all);

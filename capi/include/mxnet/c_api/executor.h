@@ -121,7 +121,8 @@ MXNET_DLL int MXExecutorPrint(ExecutorHandle handle, const char** out_str);
 // A copy of the bound symbol.
 MXNET_DLL int MXExecutorGetOptimizedSymbol(ExecutorHandle handle, SymbolHandle* out);
 
-// Not implemented: monitors.
+// From now on each forward pass calls back, on the calling thread, with every operator's outputs
+// and, with `monitor_all`, its inputs. The callback frees the handle. A null one ends this.
 typedef void (*ExecutorMonitorCallback)(const char* name, NDArrayHandle array,
                                         void* callback_handle);
 MXNET_DLL int MXExecutorSetMonitorCallback(ExecutorHandle handle, ExecutorMonitorCallback callback,

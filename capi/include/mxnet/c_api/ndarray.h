@@ -91,7 +91,7 @@ MXNET_DLL int MXNDArrayGetGradState(NDArrayHandle handle, int* out);
 // Every dense array passes.
 MXNET_DLL int MXNDArraySyncCheckFormat(NDArrayHandle handle, bool full_check);
 
-// Not implemented: sparse arrays and shared memory.
+// Not implemented: sparse arrays.
 MXNET_DLL int MXNDArrayCreateSparseEx(int storage_type, const uint32_t* shape, uint32_t ndim,
                                       int dev_type, int dev_id, int delay_alloc, int dtype,
                                       uint32_t num_aux, int* aux_type, uint32_t* aux_ndims,
@@ -104,11 +104,6 @@ MXNET_DLL int MXNDArrayGetAuxType(NDArrayHandle handle, uint32_t i, int* out_typ
 MXNET_DLL int MXNDArrayGetAuxType64(NDArrayHandle handle, int64_t i, int* out_type);
 MXNET_DLL int MXNDArrayGetAuxNDArray(NDArrayHandle handle, uint32_t i, NDArrayHandle* out);
 MXNET_DLL int MXNDArrayGetAuxNDArray64(NDArrayHandle handle, int64_t i, NDArrayHandle* out);
-MXNET_DLL int MXNDArrayGetSharedMemHandle(NDArrayHandle handle, int* shared_pid, int* shared_id);
-MXNET_DLL int MXNDArrayCreateFromSharedMem(int shared_pid, int shared_id, const uint32_t* shape,
-                                           uint32_t ndim, int dtype, NDArrayHandle* out);
-MXNET_DLL int MXNDArrayCreateFromSharedMemEx(int shared_pid, int shared_id, const int* shape,
-                                             int ndim, int dtype, NDArrayHandle* out);
 
 #ifdef __cplusplus
 }

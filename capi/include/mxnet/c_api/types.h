@@ -35,6 +35,9 @@ typedef void* DataIterHandle;
 typedef void* KVStoreHandle;
 typedef void* RecordIOHandle;
 
+// Points to a DLManagedTensor of dlpack.h.
+typedef void* DLManagedTensorHandle;
+
 // Functions of the host, each of its own type and with a context that it is given back.
 struct MXCallbackList {
   int num_callbacks;
@@ -45,6 +48,5 @@ struct MXCallbackList {
 // The library makes none of these yet. Programs written for MXNet name them.
 typedef const void* FunctionHandle;
 typedef void* ProfileHandle;
-typedef void* DLManagedTensorHandle;
 
 #endif
