@@ -1,0 +1,1 @@
+"""Each module here holds the generators of one family of operators."""
