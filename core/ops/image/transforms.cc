@@ -1,26 +1,14 @@
 // The fixed transformations of an image, or of a batch of them.
+#include "ops/image/pixels.h"
 #include "ops/primitives/elementwise.h"
 #include "ops/primitives/movement.h"
-#include "ops/tensor/common.h"
 
 namespace moxie {
 namespace {
 
-constexpr int kRowAxis = -3;
-constexpr int kColumnAxis = -2;
-
-void declare_pixels(Declaration& op) {
-  op.input("data", "An image of (height, width, channels), or a batch of them.");
-}
-
-const Value& images(const Inputs& in) {
-  require_rank(in[0].shape(), 3, 4);
-  return in[0];
-}
-
 struct ToTensor : Operation {
   void declare(Declaration& op) override {
-    op.name("_image_to_tensor");
+    declare_image_names(op, "_image_to_tensor");
     op.doc("Puts the channels before height and width, and divides by 255. The result is float32.");
     declare_pixels(op);
   }
@@ -38,7 +26,7 @@ struct Normalize : SameShapeOperation {
   std::vector<double> deviations{1, 1, 1, 1};
 
   void declare(Declaration& op) override {
-    op.name("_image_normalize");
+    declare_image_names(op, "_image_normalize");
     op.doc("Subtracts a mean from each channel, and divides by a standard deviation.");
     op.input("data", "An image of (1 or 3 channels, height, width), or a batch of them.");
     op.attribute("mean", means, "One for each channel, or one for all.");
@@ -75,15 +63,12 @@ struct Flip : SameShapeOperation {
   Flip(const char* name, const char* doc, int axis) : name_(name), doc_(doc), axis_(axis) {}
 
   void declare(Declaration& op) override {
-    op.name(name_);
+    declare_image_names(op, name_);
     op.doc(doc_);
     declare_pixels(op);
   }
 
-  Values compute(Inputs& in) const override {
-    const int64_t extent = images(in).extent(axis_);
-    return {slice_axis(in[0], axis_, extent - 1, extent, -1)};
-  }
+  Values compute(Inputs& in) const override { return {flipped(images(in), axis_)}; }
 
  private:
   const char* name_;
@@ -98,7 +83,7 @@ struct Crop : Operation {
   int height = 0;
 
   void declare(Declaration& op) override {
-    op.name("_image_crop");
+    declare_image_names(op, "_image_crop");
     op.doc("Cuts out a rectangle, which must lie within the image.");
     declare_pixels(op);
     op.attribute("x", x, "The first column.").required().at_least(0);

@@ -1,9 +1,6 @@
-// Resizing a batch of images, as a product with one matrix for the rows and one for the columns.
-// A pixel that is not finite therefore spreads over its whole channel.
-#include "ops/primitives/elementwise.h"
-#include "ops/primitives/linear.h"
-#include "ops/primitives/movement.h"
-#include "ops/primitives/reduce.h"
+// Resizing a batch of feature maps.
+#include "ops/primitives/resize.h"
+
 #include "ops/tensor/common.h"
 
 namespace moxie {
@@ -14,10 +11,7 @@ constexpr int kMaxSide = 1 << 24;
 struct Resizing : Operation {
   // The new extent of axis 2 or 3, if it is known. All inputs are of rank 4.
   virtual int64_t resized(int axis, const std::vector<Shape>& inputs) const = 0;
-  // The weight of each old position, a row of `old_count`, in each new one, a column of
-  // `new_count`.
-  virtual Value weights(const Value& old_index, const Value& new_index, double old_count,
-                        double new_count) const = 0;
+  virtual Interpolation interpolation(int64_t new_extent) const = 0;
 
   void infer_shapes(ShapeFacts& shapes) const override {
     std::vector<Shape> inputs;
@@ -29,29 +23,12 @@ struct Resizing : Operation {
     shapes.set_input(0, forget_extent(forget_extent(shapes.output(), 2), 3));
   }
 
-  Value matrix(int64_t from, int64_t to, DType dtype) const {
-    const Value new_index = along_axis(iota(to, DType::kFloat64), 0, 2);
-    return cast(weights(iota(from, DType::kFloat64), new_index, static_cast<double>(from),
-                        static_cast<double>(to)),
-                dtype);
-  }
-
   Values compute(Inputs& in) const override {
     require_floating(in[0]);
     std::vector<Shape> inputs;
     for (const Value& input : in) inputs.push_back(input.shape());
-    const Shape& data = inputs[0];
-    MOXIE_REQUIRE(!data.from(2).contains(0), "expected images with pixels, found shape {}", data);
-    const int64_t height = resized(2, inputs);
-    const int64_t width = resized(3, inputs);
-    Value y = cast(in[0], compute_type(in[0].dtype()));
-    if (width != data[3]) {
-      const Value rows = reshape(y, {data.slice(0, 3).product(), data[3]});
-      y = reshape(matmul(rows, swap_axes(matrix(data[3], width, y.dtype()), 0, 1)),
-                  {data[0], data[1], data[2], width});
-    }
-    if (height != data[2]) y = matmul(matrix(data[2], height, y.dtype()), y);
-    return {cast(y, in[0].dtype())};
+    const Dims size{resized(2, inputs), resized(3, inputs)};
+    return {resize(in[0], size, interpolation(size[0]), interpolation(size[1]))};
   }
 };
 
@@ -76,14 +53,8 @@ struct AdaptiveAvgPooling : Resizing {
     return output_size[axis - 2];
   }
 
-  // A window holds every old pixel that the new one overlaps.
-  Value weights(const Value& old_index, const Value& new_index, double old_count,
-                double new_count) const override {
-    const Value overlaps = fuse_one([&] {
-      return greater((old_index + 1) * new_count, new_index * old_count) *
-             less(old_index * new_count, (new_index + 1) * old_count);
-    });
-    return overlaps / sum(overlaps, {1});
+  Interpolation interpolation(int64_t /*new_extent*/) const override {
+    return Interpolation::kMeanOfOverlapped;
   }
 };
 
@@ -148,13 +119,10 @@ struct BilinearResize : Resizing {
     return extent;
   }
 
-  Value weights(const Value& old_index, const Value& new_index, double old_count,
-                double new_count) const override {
-    // A single new pixel is the first old one, however corners are aligned.
-    const Value source = align_corners || new_count == 1
-                             ? new_index * (old_count - 1) / std::max(new_count - 1, 1.0)
-                             : (new_index + 0.5) * old_count / new_count - 0.5;
-    return fuse_one([&] { return relu(1 - abs(clip(source, 0, old_count - 1) - old_index)); });
+  // A single new pixel is the first old one, however corners are aligned.
+  Interpolation interpolation(int64_t new_extent) const override {
+    return align_corners || new_extent == 1 ? Interpolation::kLinearBetweenCorners
+                                            : Interpolation::kLinear;
   }
 };
 

@@ -1,0 +1,30 @@
+// What the operators on images of (height, width, channels) have in common.
+#pragma once
+
+#include "ops/primitives/movement.h"
+#include "ops/tensor/common.h"
+
+namespace moxie {
+
+inline constexpr int kRowAxis = -3;
+inline constexpr int kColumnAxis = -2;
+
+// Each is also in MXNet's extension of NumPy.
+inline void declare_image_names(Declaration& op, const std::string& name) {
+  op.name(name, {"_npx_" + name});
+}
+
+inline void declare_pixels(Declaration& op) {
+  op.input("data", "An image of (height, width, channels), or a batch of them.");
+}
+
+inline const Value& images(const Inputs& in) {
+  require_rank(in[0].shape(), 3, 4);
+  return in[0];
+}
+
+inline Value flipped(const Value& x, int axis) {
+  return slice_axis(x, axis, x.extent(axis) - 1, x.extent(axis), -1);
+}
+
+}  // namespace moxie
