@@ -79,6 +79,18 @@ size_t InputFile::read(void* buffer, size_t bytes) {
   return count;
 }
 
+size_t InputFile::read_at(int64_t offset, void* buffer, size_t bytes) const {
+  size_t done = 0;
+  while (done < bytes) {
+    const ssize_t count = pread(fileno(file_.get()), static_cast<char*>(buffer) + done,
+                                bytes - done, offset + static_cast<int64_t>(done));
+    if (count == 0) break;
+    check(count > 0 || errno == EINTR, "read the file");
+    if (count > 0) done += count;
+  }
+  return done;
+}
+
 AtomicFile::AtomicFile(const std::string& path) {
   MOXIE_REQUIRE(!path.empty(), "expected the name of a file to save, found an empty one");
   struct stat old = {};

@@ -30,7 +30,7 @@ struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
 
-// A regular file, read from its start.
+// A regular file.
 class InputFile {
  public:
   explicit InputFile(const std::string& path);
@@ -38,6 +38,8 @@ class InputFile {
   int64_t size() const { return size_; }
   // Returns the number of bytes read, which is short only at the end of the file.
   size_t read(void* buffer, size_t bytes);
+  // Likewise from any offset, without moving `read`. Threads may call it at once.
+  size_t read_at(int64_t offset, void* buffer, size_t bytes) const;
 
  private:
   std::unique_ptr<std::FILE, CloseFile> file_;
