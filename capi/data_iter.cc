@@ -34,6 +34,14 @@ class IteratorObject : public Iterator {
     const std::lock_guard lock(mutex_);
     return iterator_->batches_per_epoch();
   }
+  IteratorPosition position() const override {
+    const std::lock_guard lock(mutex_);
+    return iterator_->position();
+  }
+  void seek(const IteratorPosition& position) override {
+    const std::lock_guard lock(mutex_);
+    iterator_->seek(position);
+  }
 
   Batch latest() const {
     const std::lock_guard lock(mutex_);

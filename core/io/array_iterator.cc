@@ -46,8 +46,9 @@ class ArrayRows : public StoredRows {
     MOXIE_REQUIRE(!data_.empty(), "expected at least one data array, found none");
     data_types = row_types(data_, "data", data_[0]);
     label_types = row_types(labels_, "label", data_[0]);
-    const uint64_t seed = options.shuffle && !options.seed ? draw_seed() : options.seed.value_or(0);
-    arrange(0, data_[0].shape()[0], options.shuffle ? Shuffle::kEachPass : Shuffle::kNever, seed);
+    const uint64_t chosen =
+        options.shuffle && !options.seed ? draw_seed() : options.seed.value_or(0);
+    arrange(0, data_[0].shape()[0], options.shuffle ? Shuffle::kEachPass : Shuffle::kNever, chosen);
   }
 
  private:

@@ -20,7 +20,7 @@ class Batcher : public Iterator {
                     "expected a batch size of at most {}, the number of rows, found {}", *size,
                     batch_size);
     }
-    rows_->start(pass_);
+    start(pass_);
   }
 
   void reset() override {
@@ -30,7 +30,7 @@ class Batcher : public Iterator {
     if (state == State::kRolledOver) return;
     if (state != State::kUnused) ++pass_;
     borrowed_ = 0;
-    remembering_failure([&] { rows_->start(pass_); });
+    remembering_failure([&] { start(pass_); });
   }
 
   std::optional<Batch> next() override {
@@ -52,8 +52,52 @@ class Batcher : public Iterator {
                                               : ceil_div(*size - borrowed_ % *size, batch_size_);
   }
 
+  IteratorPosition position() const override {
+    if (failure_) std::rethrow_exception(failure_);
+    return {rows_->seed, pass_, state_, rows_read_, borrowed_, rows_->size()};
+  }
+
+  void seek(const IteratorPosition& position) override {
+    const auto size = rows_->size();
+    MOXIE_REQUIRE(!size || !position.size || size == position.size, ErrorKind::kValue,
+                  "expected data of {} rows, as when the position was saved, found {}",
+                  *position.size, *size);
+    failure_ = nullptr;
+    rows_->seed = position.seed;
+    pass_ = position.pass;
+    state_ = position.phase;
+    borrowed_ = position.borrowed;
+    remembering_failure([&] {
+      start(pass_);
+      skip(position.rows);
+    });
+  }
+
  private:
-  enum class State { kUnused, kRunning, kOver, kRolledOver };
+  using State = IteratorPosition::Phase;
+
+  void start(uint64_t pass) {
+    rows_read_ = 0;
+    rows_->start(pass);
+  }
+
+  // Says whether any row was added.
+  bool fill(Batch& batch, int64_t up_to) {
+    const int64_t before = std::ssize(batch.indices);
+    rows_->fill(batch, up_to);
+    rows_read_ += std::ssize(batch.indices) - before;
+    return std::ssize(batch.indices) > before;
+  }
+
+  void skip(int64_t rows) {
+    if (rows_->skip(rows)) rows_read_ = rows;
+    while (rows_read_ < rows) {
+      Batch ignored = empty_batch();
+      MOXIE_REQUIRE(fill(ignored, std::min(batch_size_, rows - rows_read_)), ErrorKind::kValue,
+                    "expected at least {} rows, as when the position was saved, found {}", rows,
+                    rows_read_);
+    }
+  }
 
   // Going on after a failure would silently lose the rows of the batch that failed.
   void remembering_failure(FunctionRef<void()> work) {
@@ -71,11 +115,16 @@ class Batcher : public Iterator {
     return types;
   }
 
-  std::optional<Batch> read_batch() {
+  Batch empty_batch() const {
     Batch batch;
     for (const TensorType& type : data_types()) batch.data.emplace_back(type);
     for (const TensorType& type : label_types()) batch.labels.emplace_back(type);
-    rows_->fill(batch, batch_size_);
+    return batch;
+  }
+
+  std::optional<Batch> read_batch() {
+    Batch batch = empty_batch();
+    fill(batch, batch_size_);
     // The pass before may have borrowed all of this one.
     if (batch.indices.empty() && state_ == State::kUnused) fill_from_start(batch, ++pass_);
 
@@ -96,10 +145,8 @@ class Batcher : public Iterator {
   }
 
   void fill_from_start(Batch& batch, uint64_t pass) {
-    const size_t before = batch.indices.size();
-    rows_->start(pass);
-    rows_->fill(batch, batch_size_);
-    MOXIE_REQUIRE(batch.indices.size() > before, "expected at least one row, found none");
+    start(pass);
+    MOXIE_REQUIRE(fill(batch, batch_size_), "expected at least one row, found none");
   }
 
   std::unique_ptr<RowSource> rows_;
@@ -107,23 +154,34 @@ class Batcher : public Iterator {
   LastBatch last_batch_;
   State state_ = State::kUnused;
   uint64_t pass_ = 0;
-  int64_t borrowed_ = 0;  // rows that went to the last batch of the pass before
+  int64_t rows_read_ = 0;  // since the source last started a pass
+  int64_t borrowed_ = 0;   // rows that went to the last batch of the pass before
   std::exception_ptr failure_;
 };
 
 }  // namespace
 
-void StoredRows::arrange(int64_t first, int64_t size, Shuffle shuffle, uint64_t seed) {
+void StoredRows::arrange(int64_t first, int64_t size, Shuffle shuffle, uint64_t order_seed) {
   first_ = first;
   size_ = size;
   shuffle_ = shuffle;
-  seed_ = seed;
-  if (shuffle == Shuffle::kOnce) order_ = random_permutation(size, {seed, 0});
+  seed = order_seed;
+  order_key_.reset();
 }
 
 void StoredRows::start(uint64_t pass) {
   position_ = 0;
-  if (shuffle_ == Shuffle::kEachPass) order_ = random_permutation(size_, {seed_, pass});
+  const std::pair<uint64_t, uint64_t> key{seed, shuffle_ == Shuffle::kEachPass ? pass : 0};
+  if (shuffle_ == Shuffle::kNever || order_key_ == key) return;
+  order_ = random_permutation(size_, {key.first, key.second});
+  order_key_ = key;
+}
+
+bool StoredRows::skip(int64_t rows) {
+  MOXIE_REQUIRE(0 <= rows && rows <= size_ - position_, ErrorKind::kValue,
+                "expected at most {} rows to skip, found {}", size_ - position_, rows);
+  position_ += rows;
+  return true;
 }
 
 void StoredRows::fill(Batch& batch, int64_t batch_size) {

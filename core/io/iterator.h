@@ -18,6 +18,20 @@ struct Batch {
   std::vector<Array> labels;
   int64_t pad = 0;                // how many rows at the end only fill the batch up
   std::vector<uint64_t> indices;  // each row's position in the data set
+  std::optional<int64_t> bucket;  // which symbol of a bucketing module it is for
+};
+
+// A place between two batches, from which an iterator over the same data can go on, in this process
+// or in another. Training state files hold these numbers.
+struct IteratorPosition {
+  enum class Phase { kUnused, kRunning, kOver, kRolledOver };
+
+  uint64_t seed = 0;
+  uint64_t pass = 0;
+  Phase phase = Phase::kUnused;
+  int64_t rows = 0;             // of the pass that have been read
+  int64_t borrowed = 0;         // rows that went to the last batch of the pass before
+  std::optional<int64_t> size;  // of the data set, by which another one is told apart
 };
 
 // For one thread at a time. A new iterator is at the start of its first pass.
@@ -35,6 +49,12 @@ class Iterator {
   virtual std::vector<TensorType> label_types() const = 0;
   // The number of batches in the current pass, if it is known before the pass ends.
   virtual std::optional<int64_t> batches_per_epoch() const = 0;
+
+  // After the last batch that `next` returned. An iterator that reads ahead keeps its source's
+  // position with each batch.
+  virtual IteratorPosition position() const = 0;
+  // From here on, `next` and `reset` do what they did where `position` was taken.
+  virtual void seek(const IteratorPosition& position) = 0;
 };
 
 // What becomes of the rows at the end of a pass that do not fill a batch.

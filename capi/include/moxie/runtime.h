@@ -1,0 +1,22 @@
+/* The library as a whole. Part of moxie/moxie.h. */
+#ifndef MOXIE_RUNTIME_H_
+#define MOXIE_RUNTIME_H_
+
+#include "types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Moxie's own version, such as "0.1.0". The text lasts for ever. */
+MOXIE_API int MoxieGetVersion(const char** version);
+/* The bytes of array and working memory in use, without those that wait in the pool. */
+MOXIE_API int MoxieGetLiveBytes(int64_t* bytes);
+/* The handles, of every kind, that have not been freed. */
+MOXIE_API int MoxieGetLiveHandles(int64_t* count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
