@@ -14,6 +14,7 @@ from typing import Any
 
 # MXNet's plain kernels cover more cases than its MKL-DNN ones. It reads these as it loads.
 os.environ.update(
+    MXNET_ENGINE_TYPE="NaiveEngine",
     MXNET_MKLDNN_ENABLED="0",
     MXNET_USE_MKLDNN_RNN="0",
     MXNET_SUBGRAPH_VERBOSE="0",
