@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "autograd/backward.h"
+#include "callbacks.h"
 #include "invocation.h"
 #include "mxnet/c_api.h"
 
@@ -10,30 +11,16 @@ using autograd::Tracked;
 
 namespace {
 
-// A list holds functions of any type. Going through void() tells the compiler that this is meant.
-template <class Function>
-Function callback_as(int (*callback)()) {
-  return reinterpret_cast<Function>(reinterpret_cast<void (*)()>(callback));
-}
-
 // A function whose gradient the host computes.
 class CustomFunction final : public autograd::Call {
  public:
   CustomFunction(const MXCallbackList& list, std::span<const Tracked> inputs,
-                 std::span<const Tracked> outputs) {
-    const auto callbacks = list_of(list.callbacks, list.num_callbacks, "callbacks");
-    const auto contexts = list_of(list.contexts, list.num_callbacks, "contexts");
-    if (callbacks.size() < 2 || !callbacks[0] || !callbacks[1]) {
-      refuse("expected a backward callback and a delete callback");
-    }
+                 std::span<const Tracked> outputs)
+      : callbacks_(list, kCustomFunctionDelete + 1, kCustomFunctionDelete, "a custom function") {
     for (const Tracked& input : inputs)
       input_forms_.push_back({input.array.type(), input.array.device()});
     for (const Tracked& output : outputs)
       output_forms_.push_back({output.array.type(), output.array.device()});
-    backward_ = callback_as<CustomFunctionBwdFunc>(callbacks[kCustomFunctionBackward]);
-    backward_state_ = contexts[kCustomFunctionBackward];
-    deletion_ = {contexts[kCustomFunctionDelete],
-                 callback_as<CustomFunctionDelFunc>(callbacks[kCustomFunctionDelete])};
   }
 
   std::vector<Tracked> backward(std::span<const Tracked> gradients, const std::vector<bool>& needed,
@@ -47,9 +34,10 @@ class CustomFunction final : public autograd::Call {
     for (const Form& form : input_forms_) arrays.push_back(form.zeros());
     // MXNet's Python package stops at the first gradient that is not asked for, so all are.
     const std::vector<int> requests(needed.size(), static_cast<int>(GradientRequest::kWrite));
-    MOXIE_REQUIRE(backward_(gradients.size(), needed.size(), new_array_handles(arrays).data(),
-                            requests.data(), options.is_training, backward_state_),
-                  "the backward callback of a custom function failed");
+    callbacks_.call<CustomFunctionBwdFunc>(
+        kCustomFunctionBackward, "backward", static_cast<int>(gradients.size()),
+        static_cast<int>(needed.size()), new_array_handles(arrays).data(), requests.data(),
+        int{options.is_training});
     std::vector<Tracked> results;
     for (size_t i = 0; i < needed.size(); ++i) {
       // A copy, since the host may keep its handle.
@@ -66,11 +54,9 @@ class CustomFunction final : public autograd::Call {
     Array zeros() const { return Array::zeros(type, device); }
   };
 
+  Callbacks callbacks_;
   std::vector<Form> input_forms_;
   std::vector<Form> output_forms_;
-  CustomFunctionBwdFunc backward_;
-  void* backward_state_;
-  std::shared_ptr<void> deletion_;  // calls the host back, even for a null state
 };
 
 std::vector<Tracked> head_gradients_of(const NDArrayHandle* handles, uint32_t count) {
@@ -181,8 +167,10 @@ int MXAutogradBackwardEx(uint32_t num_output, NDArrayHandle* output_handles,
   });
 }
 
-int MXAutogradGetSymbol(NDArrayHandle, SymbolHandle*) {
-  return not_implemented("symbols made from the tape");
+int MXAutogradGetSymbol(NDArrayHandle handle, SymbolHandle* out) {
+  return guard([&] {
+    return_symbol(out, autograd::symbol_of(object_of<ArrayObject>(handle)->tracked().origin));
+  });
 }
 
 int MXCustomFunctionRecord(int num_inputs, NDArrayHandle* inputs, int num_outputs,

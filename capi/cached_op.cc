@@ -24,6 +24,17 @@ void invoke_cached(CachedOpHandle handle, int input_count, NDArrayHandle* inputs
   invoke_into(output_count, outputs, [&](auto& results) { cached->invoke(operands, results); });
 }
 
+Monitor hook_of(CachedOpMonitorCallback callback, bool shows_inputs) {
+  if (!callback) return {};
+  using Kind = Monitor::Subject::Kind;
+  return {shows_inputs ? Monitor::Scope::kInputsAndOutputs : Monitor::Scope::kOutputs,
+          [callback](const Monitor::Subject& subject, const Array& array) {
+            if (subject.kind != Kind::kInput && subject.kind != Kind::kOutput) return;
+            callback(subject.name.c_str(), subject.op->name().c_str(),
+                     new_array_handles({&array, 1})[0]);
+          }};
+}
+
 }  // namespace
 
 int MXCreateCachedOp(SymbolHandle handle, CachedOpHandle* out) {
@@ -58,6 +69,8 @@ int MXInvokeCachedOpEx(CachedOpHandle handle, int num_inputs, NDArrayHandle* inp
   });
 }
 
-int MXCachedOpRegisterOpHook(NDArrayHandle, CachedOpMonitorCallback, bool) {
-  return not_implemented("monitors");
+int MXCachedOpRegisterOpHook(NDArrayHandle handle, CachedOpMonitorCallback callback,
+                             bool monitor_all) {
+  return guard(
+      [&] { object_of<CachedOpObject>(handle)->set_monitor(hook_of(callback, monitor_all)); });
 }

@@ -1,4 +1,6 @@
+#include "callbacks.h"
 #include "executor/simple_bind.h"
+#include "graph/placement.h"
 #include "mxnet/c_api.h"
 #include "objects.h"
 #include "shapes.h"
@@ -24,16 +26,32 @@ std::vector<Array> optional_arrays_of(const NDArrayHandle* handles, uint32_t cou
   return arrays;
 }
 
-// Every device that exists shares the host's memory, so groups need only name devices that exist.
-Device device_of(int dev_type, int dev_id, uint32_t group_count = 0,
-                 const int* group_types = nullptr, const int* group_ids = nullptr) {
+struct Placement {
+  Device device;
+  DeviceGroups groups;
+
+  std::shared_ptr<ExecutorObject> bind(const Graph& graph, Bindings bindings) const {
+    const std::vector<Device> devices = place_nodes(graph, device, groups);
+    for (const Entry& output : graph.symbol().outputs()) {
+      bindings.output_devices.push_back(devices[graph.node_id(*output.node)]);
+    }
+    return std::make_shared<ExecutorObject>(graph.symbol(), device, std::move(bindings));
+  }
+};
+
+Placement placement_of(int dev_type, int dev_id, uint32_t group_count = 0,
+                       const char** group_names = nullptr, const int* group_types = nullptr,
+                       const int* group_ids = nullptr) {
+  const auto available = [](int type, int id) {
+    const Device device = Device::from_codes(type, id);
+    require_available(device);
+    return device;
+  };
   const std::span types = list_of(group_types, group_count, "map_dev_types");
   const std::span ids = list_of(group_ids, group_count, "map_dev_ids");
-  for (uint32_t i = 0; i < group_count; ++i)
-    require_available(Device::from_codes(types[i], ids[i]));
-  const Device device = Device::from_codes(dev_type, dev_id);
-  require_available(device);
-  return device;
+  std::vector<Device> devices;
+  for (uint32_t i = 0; i < group_count; ++i) devices.push_back(available(types[i], ids[i]));
+  return {available(dev_type, dev_id), with_names(group_names, std::move(devices))};
 }
 
 GradientRequest request_from_name(std::string_view name) {
@@ -64,7 +82,7 @@ std::vector<GradientRequest> requests_of(const Graph& graph, uint32_t count, con
   return requests;
 }
 
-void bind_arrays(SymbolHandle symbol, const Device& device, uint32_t count,
+void bind_arrays(SymbolHandle symbol, const Placement& placement, uint32_t count,
                  NDArrayHandle* arguments, NDArrayHandle* gradients, const uint32_t* requests,
                  uint32_t state_count, NDArrayHandle* states, ExecutorHandle* out) {
   Bindings bindings{arrays_of(arguments, count, "in_args"),
@@ -77,8 +95,7 @@ void bind_arrays(SymbolHandle symbol, const Device& device, uint32_t count,
                            : request_from_code(list_of(requests, count, "grad_req_type")[i]));
     if (bindings.requests[i] == GradientRequest::kNone) gradient = Array();
   }
-  return_handle(out,
-                std::make_shared<ExecutorObject>(snapshot_of(symbol), device, std::move(bindings)));
+  return_handle(out, placement.bind(Graph(snapshot_of(symbol)), std::move(bindings)));
 }
 
 // Where the caller wants an executor and its arrays. Made first, so that no handle leaks.
@@ -125,15 +142,15 @@ struct SharingParameters {
   NDArrayHandle** updated_arrays;
 };
 
-std::shared_ptr<ExecutorObject> simple_bind(const Graph& graph, const Device& device,
+std::shared_ptr<ExecutorObject> simple_bind(const Graph& graph, const Placement& placement,
                                             const VariableTypes& types,
                                             std::vector<GradientRequest> requests,
                                             const SharingParameters& shared) {
   const auto owner = shared.owner ? object_of<ExecutorObject>(shared.owner) : nullptr;
   const auto make_executor = [&](Sharing* sharing) {
-    return std::make_shared<ExecutorObject>(
-        graph.symbol(), device,
-        allocate_bindings(graph, device, types, std::move(requests), sharing));
+    const std::vector<Device> devices = place_nodes(graph, placement.device, placement.groups);
+    return placement.bind(graph,
+                          allocate_bindings(graph, devices, types, std::move(requests), sharing));
   };
   int& buffer_size = required(shared.buffer_size, "shared_buffer_len");
   if (buffer_size < 0) return make_executor(nullptr);
@@ -167,12 +184,12 @@ void require_dense(uint32_t count, const int* storage_types) {
   }
 }
 
-std::shared_ptr<ExecutorObject> reshape(ExecutorHandle handle, const Device& device,
+std::shared_ptr<ExecutorObject> reshape(ExecutorHandle handle, const Placement& placement,
                                         const ByName<Shape>& shapes,
                                         const ReshapeOptions& options) {
   const auto executor = object_of<ExecutorObject>(handle);
-  if (device != executor->device()) {
-    refuse("expected the executor's device, {}, found {}", executor->device(), device);
+  if (placement.device != executor->device()) {
+    refuse("expected the executor's device, {}, found {}", executor->device(), placement.device);
   }
   return std::make_shared<ExecutorObject>(*executor, reshape_bindings(*executor, shapes, options));
 }
@@ -188,33 +205,33 @@ int MXExecutorBind(SymbolHandle symbol_handle, int dev_type, int dev_id, uint32_
                    NDArrayHandle* in_args, NDArrayHandle* arg_grad_store, uint32_t* grad_req_type,
                    uint32_t aux_states_len, NDArrayHandle* aux_states, ExecutorHandle* out) {
   return guard([&] {
-    bind_arrays(symbol_handle, device_of(dev_type, dev_id), len, in_args, arg_grad_store,
+    bind_arrays(symbol_handle, placement_of(dev_type, dev_id), len, in_args, arg_grad_store,
                 grad_req_type, aux_states_len, aux_states, out);
   });
 }
 
 int MXExecutorBindX(SymbolHandle symbol_handle, int dev_type, int dev_id, uint32_t num_map_keys,
-                    const char** /*map_keys*/, const int* map_dev_types, const int* map_dev_ids,
+                    const char** map_keys, const int* map_dev_types, const int* map_dev_ids,
                     uint32_t len, NDArrayHandle* in_args, NDArrayHandle* arg_grad_store,
                     uint32_t* grad_req_type, uint32_t aux_states_len, NDArrayHandle* aux_states,
                     ExecutorHandle* out) {
   return guard([&] {
     bind_arrays(symbol_handle,
-                device_of(dev_type, dev_id, num_map_keys, map_dev_types, map_dev_ids), len, in_args,
-                arg_grad_store, grad_req_type, aux_states_len, aux_states, out);
+                placement_of(dev_type, dev_id, num_map_keys, map_keys, map_dev_types, map_dev_ids),
+                len, in_args, arg_grad_store, grad_req_type, aux_states_len, aux_states, out);
   });
 }
 
 int MXExecutorBindEX(SymbolHandle symbol_handle, int dev_type, int dev_id, uint32_t num_map_keys,
-                     const char** /*map_keys*/, const int* map_dev_types, const int* map_dev_ids,
+                     const char** map_keys, const int* map_dev_types, const int* map_dev_ids,
                      uint32_t len, NDArrayHandle* in_args, NDArrayHandle* arg_grad_store,
                      uint32_t* grad_req_type, uint32_t aux_states_len, NDArrayHandle* aux_states,
                      ExecutorHandle shared_exec, ExecutorHandle* out) {
   return guard([&] {
     if (shared_exec) object_of<ExecutorObject>(shared_exec);
     bind_arrays(symbol_handle,
-                device_of(dev_type, dev_id, num_map_keys, map_dev_types, map_dev_ids), len, in_args,
-                arg_grad_store, grad_req_type, aux_states_len, aux_states, out);
+                placement_of(dev_type, dev_id, num_map_keys, map_keys, map_dev_types, map_dev_ids),
+                len, in_args, arg_grad_store, grad_req_type, aux_states_len, aux_states, out);
   });
 }
 
@@ -222,7 +239,7 @@ int MXExecutorBindEX(SymbolHandle symbol_handle, int dev_type, int dev_id, uint3
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define MOXIE_SIMPLE_BIND(function, Extent)                                                        \
   int function(SymbolHandle symbol_handle, int dev_type, int dev_id, uint32_t num_g2c_keys,        \
-               const char** /*g2c_keys*/, const int* g2c_dev_types, const int* g2c_dev_ids,        \
+               const char** g2c_keys, const int* g2c_dev_types, const int* g2c_dev_ids,            \
                uint32_t provided_grad_req_list_len, const char** provided_grad_req_names,          \
                const char** provided_grad_req_types, uint32_t num_provided_arg_shapes,             \
                const char** provided_arg_shape_names, const Extent* provided_arg_shape_data,       \
@@ -247,7 +264,8 @@ int MXExecutorBindEX(SymbolHandle symbol_handle, int dev_type, int dev_id, uint3
       const ByName<DType> dtypes = with_names(                                                     \
           provided_arg_dtype_names, dtypes_of(num_provided_arg_dtypes, provided_arg_dtypes));      \
       results.set(simple_bind(                                                                     \
-          graph, device_of(dev_type, dev_id, num_g2c_keys, g2c_dev_types, g2c_dev_ids),            \
+          graph,                                                                                   \
+          placement_of(dev_type, dev_id, num_g2c_keys, g2c_keys, g2c_dev_types, g2c_dev_ids),      \
           infer_variable_types(graph, shapes, dtypes),                                             \
           requests_of(graph, provided_grad_req_list_len, provided_grad_req_names,                  \
                       provided_grad_req_types),                                                    \
@@ -259,7 +277,7 @@ int MXExecutorBindEX(SymbolHandle symbol_handle, int dev_type, int dev_id, uint3
 
 #define MOXIE_RESHAPE(function, Extent)                                                            \
   int function(int partial_shaping, int allow_up_sizing, int dev_type, int dev_id,                 \
-               uint32_t num_map_keys, const char** /*map_keys*/, const int* map_dev_types,         \
+               uint32_t num_map_keys, const char** map_keys, const int* map_dev_types,             \
                const int* map_dev_ids, uint32_t num_provided_arg_shapes,                           \
                const char** provided_arg_shape_names, const Extent* provided_arg_shape_data,       \
                const uint32_t* provided_arg_shape_idx, uint32_t* num_in_args,                      \
@@ -270,9 +288,10 @@ int MXExecutorBindEX(SymbolHandle symbol_handle, int dev_type, int dev_id, uint3
       const ByName<Shape> shapes = with_names(                                                     \
           provided_arg_shape_names,                                                                \
           shapes_of(num_provided_arg_shapes, provided_arg_shape_idx, provided_arg_shape_data));    \
-      results.set(reshape(shared_exec,                                                             \
-                          device_of(dev_type, dev_id, num_map_keys, map_dev_types, map_dev_ids),   \
-                          shapes, {partial_shaping != 0, allow_up_sizing != 0}));                  \
+      results.set(reshape(                                                                         \
+          shared_exec,                                                                             \
+          placement_of(dev_type, dev_id, num_map_keys, map_keys, map_dev_types, map_dev_ids),      \
+          shapes, {partial_shaping != 0, allow_up_sizing != 0}));                                  \
     });                                                                                            \
   }
 // NOLINTEND(bugprone-macro-parentheses)
@@ -313,6 +332,21 @@ int MXExecutorPrint(ExecutorHandle handle, const char** out_str) {
   return guard([&] {
     required(out_str, "out_str") =
         keep_text<Executor>(object_of<ExecutorObject>(handle)->describe());
+  });
+}
+
+int MXExecutorSetMonitorCallback(ExecutorHandle handle, ExecutorMonitorCallback callback,
+                                 void* callback_handle) {
+  return guard([&] {
+    object_of<ExecutorObject>(handle)->set_monitor(make_monitor(callback, callback_handle, false));
+  });
+}
+
+int MXExecutorSetMonitorCallbackEX(ExecutorHandle handle, ExecutorMonitorCallback callback,
+                                   void* callback_handle, bool monitor_all) {
+  return guard([&] {
+    object_of<ExecutorObject>(handle)->set_monitor(
+        make_monitor(callback, callback_handle, monitor_all));
   });
 }
 

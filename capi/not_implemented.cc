@@ -3,7 +3,6 @@
 
 #include "guard.h"
 #include "mxnet/c_api.h"
-#include "mxnet/c_predict_api.h"
 
 using moxie::capi::not_implemented;
 
@@ -29,18 +28,6 @@ int MXNDArrayGetAuxNDArray64(NDArrayHandle, int64_t, NDArrayHandle*) {
   return not_implemented("sparse arrays");
 }
 
-int MXNDArrayGetSharedMemHandle(NDArrayHandle, int*, int*) {
-  return not_implemented("arrays in shared memory");
-}
-
-int MXNDArrayCreateFromSharedMem(int, int, const uint32_t*, uint32_t, int, NDArrayHandle*) {
-  return not_implemented("arrays in shared memory");
-}
-
-int MXNDArrayCreateFromSharedMemEx(int, int, const int*, int, int, NDArrayHandle*) {
-  return not_implemented("arrays in shared memory");
-}
-
 int MXKVStorePullRowSparse(KVStoreHandle, uint32_t, const int*, NDArrayHandle*,
                            const NDArrayHandle*, int) {
   return not_implemented("sparse arrays");
@@ -61,18 +48,6 @@ int MXKVStoreRunServer(KVStoreHandle, MXKVStoreServerController, void*) {
 
 int MXInitPSEnv(uint32_t, const char**, const char**) {
   return not_implemented("parameter servers");
-}
-
-int MXExecutorSetMonitorCallback(ExecutorHandle, ExecutorMonitorCallback, void*) {
-  return not_implemented("monitors");
-}
-
-int MXExecutorSetMonitorCallbackEX(ExecutorHandle, ExecutorMonitorCallback, void*, bool) {
-  return not_implemented("monitors");
-}
-
-int MXPredSetMonitorCallback(PredictorHandle, PredMonitorCallback, void*, bool) {
-  return not_implemented("monitors");
 }
 
 int MXSymbolGrad(SymbolHandle, uint32_t, const char**, SymbolHandle*) {

@@ -6,11 +6,24 @@ namespace moxie::capi {
 namespace {
 
 // Not a ProcessMutex, because its holder takes other locks: a fork has to get this one first.
-struct SymbolMutex : std::mutex {
+class SymbolMutex {
+ public:
   SymbolMutex() {
     on_fork(ForkStage::kFinishWork,
             {[this] { lock(); }, [this] { unlock(); }, [this] { unlock(); }});
   }
+
+  // A std::recursive_mutex could not be unlocked after a fork, where the thread has another id.
+  void lock() {
+    if (depth++ == 0) mutex_.lock();
+  }
+  void unlock() {
+    if (--depth == 0) mutex_.unlock();
+  }
+
+ private:
+  static inline thread_local int depth = 0;
+  std::mutex mutex_;
 };
 
 }  // namespace
@@ -74,7 +87,9 @@ GradientRequest request_from_code(uint32_t code) {
   return code == 2 ? GradientRequest::kWrite : static_cast<GradientRequest>(code);
 }
 
-SymbolLock::SymbolLock() : lock_(immortal<SymbolMutex>()) {}
+SymbolLock::SymbolLock() { immortal<SymbolMutex>().lock(); }
+
+SymbolLock::~SymbolLock() { immortal<SymbolMutex>().unlock(); }
 
 void with_symbol(SymbolHandle handle, FunctionRef<void(Symbol&)> use) {
   const SymbolLock lock;

@@ -51,12 +51,12 @@ struct SymbolObject {
   Symbol symbol;
 };
 
+// A thread may hold several, since a custom operator's callbacks may use symbols.
 class SymbolLock {
  public:
   SymbolLock();
-
- private:
-  std::lock_guard<std::mutex> lock_;
+  SymbolLock(const SymbolLock&) = delete;
+  ~SymbolLock();
 };
 
 // Holds the lock for the call.

@@ -1,5 +1,7 @@
 #include "executor/predictor.h"
 
+#include "callbacks.h"
+
 #include "formats/checkpoint.h"
 #include "formats/symbol_json.h"
 #include "handles.h"
@@ -153,6 +155,14 @@ int MXPredReshape(uint32_t num_input_nodes, const char** input_keys,
     const auto shapes =
         with_names(input_keys, shapes_of(num_input_nodes, input_shape_indptr, input_shape_data));
     return_handle(out, std::make_shared<PredictorObject>(sibling->predictor, shapes));
+  });
+}
+
+int MXPredSetMonitorCallback(PredictorHandle handle, PredMonitorCallback callback,
+                             void* callback_handle, bool monitor_all) {
+  return guard([&] {
+    object_of<PredictorObject>(handle)->predictor.set_monitor(
+        make_monitor(callback, callback_handle, monitor_all));
   });
 }
 

@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "base/settings.h"
 #include "base/text.h"
+#include "callbacks.h"
 #include "engine/engine.h"
 #include "guard.h"
 #include "mxnet/c_api.h"
@@ -71,6 +72,7 @@ int MXLibInfoFeatures(const LibFeature** features, size_t* size) {
 }
 
 int MXNotifyShutdown() {
+  note_shutdown();
   return guard([] { engine::wait_for_all(); });
 }
 

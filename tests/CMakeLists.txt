@@ -30,6 +30,7 @@ add_executable(abi_host abi/host.c)
 target_include_directories(abi_host PRIVATE ${PROJECT_SOURCE_DIR}/capi/include)
 target_link_libraries(abi_host PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(abi_tests abi_host)
+target_link_libraries(abi_tests PRIVATE dlpack::dlpack)
 target_compile_definitions(abi_tests PRIVATE
   MOXIE_HOST="$<TARGET_FILE:abi_host>" MOXIE_LIBRARY="$<TARGET_FILE:moxie>" MOXIE_NM="${CMAKE_NM}")
 

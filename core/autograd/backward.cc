@@ -2,7 +2,6 @@
 
 #include <map>
 #include <ranges>
-#include <utility>
 
 #include "autograd/operators.h"
 #include "ops/eager.h"
@@ -10,16 +9,6 @@
 
 namespace moxie::autograd {
 namespace {
-
-class ModeScope {
- public:
-  explicit ModeScope(Mode wanted) : previous_(std::exchange(mode(), wanted)) {}
-  ModeScope(const ModeScope&) = delete;
-  ~ModeScope() { mode() = previous_; }
-
- private:
-  Mode previous_;
-};
 
 Tracked call(std::string_view name, const std::vector<Tracked>& inputs) {
   std::vector<Tracked> outputs;

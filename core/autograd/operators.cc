@@ -1,7 +1,6 @@
 #include "autograd/operators.h"
 
 #include "graph/gradient.h"
-#include "ops/eager.h"
 #include "ops/eager_tracer.h"
 #include "ops/primitives/movement.h"
 #include "ops/registry.h"
@@ -9,61 +8,90 @@
 namespace moxie::autograd {
 namespace {
 
-// The primitives that one operator applied, with the Values that their gradient rules need.
-class OperatorCall final : public Call {
- public:
-  OperatorCall(OperationPtr operation, Recording recording)
-      : operation_(std::move(operation)), recording_(std::move(recording)) {}
+Symbol apply_symbol(const Operator& op, const AttributeMap& attributes, const std::string& name,
+                    std::span<const Symbol> operands) {
+  Symbol symbol = Symbol::atomic(op, attributes);
+  symbol.compose(name, operands);
+  return symbol;
+}
 
-  std::vector<Tracked> backward(std::span<const Tracked> gradients, const std::vector<bool>& needed,
-                                const BackwardOptions& options) override {
-    return in_context(
-        [&] { return operation_ ? operation_->op().name() + " (backward)" : "a view"; },
-        [&] { return differentiate(gradients, needed, options); });
+class OperatorCall final : public RecordedCall {
+ public:
+  OperatorCall(const OperationPtr& operation, Recording recording)
+      : RecordedCall(std::move(recording), operation, operation->op().name()),
+        operation_(*operation) {}
+
+  Symbol express(const std::string& name, std::span<const Symbol> operands) const override {
+    return apply_symbol(operation_.op(), operation_.attributes(), name, operands);
   }
 
  private:
-  // The gradient is itself a call, on this one's inputs and the gradients that arrived. Its tape
-  // starts with this one's, which leads from those inputs to whatever the rules have saved.
-  std::vector<Tracked> differentiate(std::span<const Tracked> gradients,
-                                     const std::vector<bool>& needed,
-                                     const BackwardOptions& options) const {
-    Recording next{recording_.device, recording_.inputs};
-    std::vector<Tracked> sources;
-    for (const Origin& origin : inputs) sources.push_back({{}, origin});
-    Values arrived;
-    for (const Tracked& gradient : gradients) {
-      arrived.push_back(gradient.array.is_none() ? Value() : EagerTracer::wrap(gradient.array));
-      if (!arrived.back()) continue;
-      next.inputs.push_back(arrived.back());
-      sources.push_back(gradient);
-    }
-    Values targets;
-    for (size_t i = 0; i < needed.size(); ++i) {
-      if (needed[i]) targets.push_back(recording_.inputs[i]);
-    }
+  const Operation& operation_;
+};
 
-    if (options.create_graph) {
-      next.tape = recording_.tape;
-      for (Derivation& derivation : next.tape) derivation.is_source = false;
-    }
-    EagerTracer tracer(next.device, options.is_training,
-                       options.create_graph ? &next.tape : nullptr);
-    const Tracer::Scope scope(tracer);
-    next.outputs = backpropagate(recording_.tape, recording_.outputs, arrived, targets,
-                                 [](const Derivation&) {});
-    std::vector<Tracked> results;
-    for (const Value& gradient : next.outputs) results.push_back({tracer.release(gradient)});
-    if (options.create_graph)
-      record(std::make_shared<OperatorCall>(operation_, std::move(next)), sources, results);
-    return results;
+// A run of elements in another shape.
+class ViewCall final : public RecordedCall {
+ public:
+  ViewCall(Recording recording, int64_t first, const Shape& shape)
+      : RecordedCall(std::move(recording), nullptr, "a view"), first_(first), shape_(shape) {}
+
+  Symbol express(const std::string& name, std::span<const Symbol> operands) const override {
+    const Operator& reshape = operator_named("Reshape");
+    const Symbol flat = apply_symbol(reshape, {{"shape", "-1"}}, name + "_flat", operands);
+    const AttributeMap range = {{"begin", std::to_string(first_)},
+                                {"end", std::to_string(first_ + shape_.count())}};
+    const Symbol run = apply_symbol(operator_named("slice"), range, name + "_run", {&flat, 1});
+    return apply_symbol(reshape, {{"shape", fmt::to_string(shape_)}}, name, {&run, 1});
   }
 
-  OperationPtr operation_;  // which the rules may refer to
-  Recording recording_;
+ private:
+  int64_t first_;
+  Shape shape_;
 };
 
 }  // namespace
+
+std::vector<Tracked> RecordedCall::backward(std::span<const Tracked> gradients,
+                                            const std::vector<bool>& needed,
+                                            const BackwardOptions& options) {
+  return in_context([&] { return fmt::format("{} (backward)", name_); },
+                    [&] { return differentiate(gradients, needed, options); });
+}
+
+// The gradient is itself a call, on this one's inputs and the gradients that arrived. Its tape
+// starts with this one's, which leads from those inputs to whatever the rules have saved.
+std::vector<Tracked> RecordedCall::differentiate(std::span<const Tracked> gradients,
+                                                 const std::vector<bool>& needed,
+                                                 const BackwardOptions& options) const {
+  Recording next{recording_.device, recording_.inputs};
+  std::vector<Tracked> sources;
+  for (const Origin& origin : inputs) sources.push_back({{}, origin});
+  Values arrived;
+  for (const Tracked& gradient : gradients) {
+    arrived.push_back(gradient.array.is_none() ? Value() : EagerTracer::wrap(gradient.array));
+    if (!arrived.back()) continue;
+    next.inputs.push_back(arrived.back());
+    sources.push_back(gradient);
+  }
+  Values targets;
+  for (size_t i = 0; i < needed.size(); ++i) {
+    if (needed[i]) targets.push_back(recording_.inputs[i]);
+  }
+
+  if (options.create_graph) {
+    next.tape = recording_.tape;
+    for (Derivation& derivation : next.tape) derivation.is_source = false;
+  }
+  EagerTracer tracer(next.device, options.is_training, options.create_graph ? &next.tape : nullptr);
+  const Tracer::Scope scope(tracer);
+  next.outputs = backpropagate(recording_.tape, recording_.outputs, arrived, targets,
+                               [](const Derivation&) {});
+  std::vector<Tracked> results;
+  for (const Value& gradient : next.outputs) results.push_back({tracer.release(gradient)});
+  if (options.create_graph)
+    record(std::make_shared<RecordedCall>(std::move(next), owner_, name_), sources, results);
+  return results;
+}
 
 void invoke(const OperationPtr& operation, std::span<const Tracked> inputs,
             std::vector<Tracked>& outputs) {
@@ -88,7 +116,8 @@ Tracked track_view(const Tracked& whole, const Array& view) {
   const int64_t first = (view.byte_offset() - whole.array.byte_offset()) / size_of(view.dtype());
   const Value flat = reshape(recording.inputs[0], {whole.array.shape().count()});
   recording.outputs = {reshape(slice_axis(flat, 0, first, view.shape().count()), view.shape())};
-  record(std::make_shared<OperatorCall>(nullptr, std::move(recording)), {&whole, 1}, {&result, 1});
+  record(std::make_shared<ViewCall>(std::move(recording), first, view.shape()), {&whole, 1},
+         {&result, 1});
   return result;
 }
 

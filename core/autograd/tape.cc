@@ -1,6 +1,6 @@
 #include "autograd/tape.h"
 
-#include <utility>
+#include <map>
 
 #include "base/error.h"
 
@@ -33,6 +33,10 @@ Mode& mode() {
 }
 
 bool Origin::is_live() const { return node && (node->leaf() || node->call()); }
+
+Symbol Call::express(const std::string& /*name*/, std::span<const Symbol> /*operands*/) const {
+  fail("a custom function or a recorded gradient cannot be written as a symbol");
+}
 
 Node::Node(std::shared_ptr<Call> call) : number_(++last_number), call_(std::move(call)) {}
 
@@ -81,6 +85,36 @@ void record(std::shared_ptr<Call> call, std::span<const Tracked> inputs,
   call->output_count = outputs.size();
   const auto node = std::make_shared<Node>(std::move(call));
   for (size_t i = 0; i < outputs.size(); ++i) outputs[i].origin = {node, i};
+}
+
+Symbol symbol_of(const Origin& head) {
+  MOXIE_REQUIRE(head.is_live(), "expected an array that is on the tape");
+  std::map<uint64_t, std::shared_ptr<Call>> calls;  // in the order of recording
+  for (std::vector<Origin> open = {head}; !open.empty();) {
+    const std::shared_ptr<Node> node = std::move(open.back().node);
+    open.pop_back();
+    const std::shared_ptr<Call> call = node ? node->call() : nullptr;
+    if (!call || !calls.emplace(node->number(), call).second) continue;
+    open.insert(open.end(), call->inputs.begin(), call->inputs.end());
+  }
+
+  std::map<std::pair<uint64_t, size_t>, Symbol> known;
+  int variables = 0;
+  const auto symbol_at = [&](const Origin& origin) {
+    const auto new_variable = [&] { return Symbol::variable(fmt::format("var{}", variables++)); };
+    if (!origin.node) return new_variable();
+    const auto [entry, is_new] = known.try_emplace({origin.node->number(), origin.output});
+    if (is_new) entry->second = new_variable();
+    return entry->second;
+  };
+  int nodes = 0;
+  for (const auto& [number, call] : calls) {
+    std::vector<Symbol> operands;
+    for (const Origin& input : call->inputs) operands.push_back(symbol_at(input));
+    const Symbol results = call->express(fmt::format("node{}", nodes++), operands);
+    for (size_t i = 0; i < results.outputs().size(); ++i) known[{number, i}] = results.output(i);
+  }
+  return symbol_at(head);
 }
 
 std::vector<Array> arrays_in(std::span<const Tracked> tracked) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "array/array.h"
@@ -18,6 +19,16 @@ struct Mode {
   bool is_training = false;
 };
 Mode& mode();
+
+class ModeScope {
+ public:
+  explicit ModeScope(Mode wanted) : previous_(std::exchange(mode(), wanted)) {}
+  ModeScope(const ModeScope&) = delete;
+  ~ModeScope() { mode() = previous_; }
+
+ private:
+  Mode previous_;
+};
 
 class Node;
 
@@ -50,6 +61,8 @@ class Call {
   virtual std::vector<Tracked> backward(std::span<const Tracked> gradients,
                                         const std::vector<bool>& needed,
                                         const BackwardOptions& options) = 0;
+  // The same call on symbols. Throws unless it consists of operators.
+  virtual Symbol express(const std::string& name, std::span<const Symbol> operands) const;
 
   std::vector<Origin> inputs;
   size_t output_count = 0;
@@ -92,6 +105,9 @@ bool should_record(std::span<const Tracked> inputs, std::span<const Tracked> des
 // Puts the call on the tape, as the origin of its outputs.
 void record(std::shared_ptr<Call> call, std::span<const Tracked> inputs,
             std::span<Tracked> outputs);
+
+// The calls that led to a place on the tape. Their other inputs are variables var0, var1, ...
+Symbol symbol_of(const Origin& head);
 
 std::vector<Array> arrays_in(std::span<const Tracked> tracked);
 std::vector<Tracked> untracked(std::span<const Array> arrays);

@@ -1,6 +1,7 @@
 #include "executor/executor.h"
 
 #include <mutex>
+#include <thread>
 
 #include "base/settings.h"
 #include "base/text.h"
@@ -29,7 +30,9 @@ class Executor::State {
     types_ = network->infer(variable_types_);
     check_gradients();
     for (const Entry& output : graph.symbol().outputs()) {
-      outputs.push_back(Array::zeros((*types_)[graph.entry_id(output)], network->device()));
+      const std::vector<Device>& placed = bindings.output_devices;
+      outputs.push_back(Array::zeros((*types_)[graph.entry_id(output)],
+                                     placed.empty() ? network->device() : placed[outputs.size()]));
       common_slots_.push_back(outputs.back());
     }
   }
@@ -79,28 +82,54 @@ class Executor::State {
                       name_of_output(i));
         slots.emplace_back();
       }
-      step_ = std::make_shared<Frame>(program, std::move(slots));
+      step_ = std::make_shared<Frame>(program, std::move(slots), sites_);
       update_ = update;
     }
     last_.reset();
     step_->forward(step_->program().draw_random_key(), false);
   }
 
-  Frame& forward_only(bool is_training) {
-    std::shared_ptr<Frame>& frame = forward_only_[is_training];
-    if (!frame) {
-      frame = std::make_shared<Frame>(compile({.is_training = is_training}), common_slots_);
-      if (!is_training) inherited.clear();
+  void set_monitor(Monitor monitor) {
+    if (std::exchange(monitored_, monitor.scope) != monitor.scope) {
+      forward_only_ = with_backward_ = {};
+      update_ = nullptr;
+      if (last_) last_->has_activations = false;
     }
-    return *frame;
+    sites_[0] = std::make_shared<Monitor>(std::move(monitor));
   }
+
+  RandomKey last_random_key() const { return last_ ? last_->key : RandomKey{}; }
+
+  // The Program that is going to be compiled anyway.
+  std::string describe() {
+    return (requests_.empty() ? forward_only(false) : with_backward(true)).program().describe();
+  }
+
+  // Callbacks run while this is held, so it must notice one that comes back for the same executor.
+  class Turn {
+   public:
+    explicit Turn(State& state) : state_(state) {
+      MOXIE_REQUIRE(state.user_ != std::this_thread::get_id(),
+                    "an executor cannot be used from inside its own callbacks");
+      state.mutex_.lock();
+      state.user_ = std::this_thread::get_id();
+    }
+    Turn(const Turn&) = delete;
+    ~Turn() {
+      state_.user_ = std::thread::id();
+      state_.mutex_.unlock();
+    }
+    State* operator->() const { return &state_; }
+
+   private:
+    State& state_;
+  };
 
   const std::shared_ptr<Network> network;
   const Bindings bindings;
   std::vector<Array> outputs;
   // A sibling's packed weights, kept in case it is freed before this one first runs.
   std::vector<std::shared_ptr<Prepared>> inherited;
-  std::mutex mutex;
 
  private:
   struct LastForward {
@@ -110,7 +139,7 @@ class Executor::State {
   };
 
   void check_gradients() {
-    const auto& [arguments, states, gradients, requests] = bindings;
+    const auto& [arguments, states, gradients, requests, output_devices] = bindings;
     if (gradients.empty() && requests.empty()) return;
     MOXIE_REQUIRE(gradients.size() == arguments.size() && requests.size() == arguments.size(),
                   "expected a gradient and a request for each of the {} arguments, found {} and {}",
@@ -132,8 +161,18 @@ class Executor::State {
 
   std::shared_ptr<const Program> compile(Network::Request request) const {
     request.variables = variable_types_;
+    request.monitored = monitored_;
     request.threads = thread_count();
     return network->program(request, *types_);
+  }
+
+  Frame& forward_only(bool is_training) {
+    std::shared_ptr<Frame>& frame = forward_only_[is_training];
+    if (!frame) {
+      frame = std::make_shared<Frame>(compile({.is_training = is_training}), common_slots_, sites_);
+      if (!is_training) inherited.clear();
+    }
+    return *frame;
   }
 
   Frame& with_backward(bool is_training) {
@@ -146,9 +185,14 @@ class Executor::State {
       const bool is_used = program->reads(slots.size(), Phase::kBackward);
       slots.push_back(is_used ? Array(output.type(), network->device()) : Array());
     }
-    frame = std::make_shared<Frame>(program, std::move(slots));
+    frame = std::make_shared<Frame>(program, std::move(slots), sites_);
     return *frame;
   }
+
+  std::mutex mutex_;
+  std::atomic<std::thread::id> user_;
+  Monitor::Scope monitored_ = Monitor::Scope::kNothing;
+  HostSites sites_;
 
   Network::Types types_;  // of every entry
   std::vector<TensorType> variable_types_;
@@ -184,28 +228,25 @@ const Bindings& Executor::bindings() const { return state_->bindings; }
 const std::vector<Array>& Executor::outputs() const { return state_->outputs; }
 
 std::vector<std::shared_ptr<Prepared>> Executor::packed_weights() const {
-  const std::lock_guard lock(state_->mutex);
-  return state_->packed_weights();
+  return State::Turn(*state_)->packed_weights();
 }
 
-void Executor::forward(bool is_training) {
-  const std::lock_guard lock(state_->mutex);
-  state_->forward(is_training);
+void Executor::set_monitor(Monitor monitor) {
+  State::Turn(*state_)->set_monitor(std::move(monitor));
 }
+
+RandomKey Executor::last_random_key() const { return State::Turn(*state_)->last_random_key(); }
+
+void Executor::forward(bool is_training) { State::Turn(*state_)->forward(is_training); }
 
 void Executor::backward(std::span<const Array> head_gradients) {
-  const std::lock_guard lock(state_->mutex);
-  state_->backward(head_gradients);
+  State::Turn(*state_)->backward(head_gradients);
 }
 
 void Executor::step(const std::shared_ptr<const Update>& update) {
-  const std::lock_guard lock(state_->mutex);
-  state_->step(update);
+  State::Turn(*state_)->step(update);
 }
 
-std::string Executor::describe() {
-  const std::lock_guard lock(state_->mutex);
-  return state_->forward_only(false).program().describe();
-}
+std::string Executor::describe() { return State::Turn(*state_)->describe(); }
 
 }  // namespace moxie

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "array/array.h"
+#include "base/philox.h"
+#include "executor/monitor.h"
 #include "graph/graph.h"
 #include "ops/value.h"
 
@@ -26,6 +28,8 @@ struct Bindings {
   // For each argument, or empty for no gradients at all. A gradient that is none is not computed.
   std::vector<Array> gradients;
   std::vector<GradientRequest> requests;
+  // For each output, or empty for the executor's own device.
+  std::vector<Device> output_devices;
 };
 
 // What a whole training step does after the backward pass.
@@ -59,7 +63,13 @@ class Executor {
   // Holding these lets a later Executor on the same weights skip packing them.
   std::vector<std::shared_ptr<Prepared>> packed_weights() const;
 
-  // These queue work; a failure in it surfaces when a result is waited for.
+  // Applies from the next forward pass on, which then keeps every array that it shows.
+  void set_monitor(Monitor monitor);
+  // What the last forward pass drew its random numbers from.
+  RandomKey last_random_key() const;
+
+  // These queue work; a failure in it surfaces when a result is waited for. With a monitor or a
+  // custom operator they do the work at once.
   void forward(bool is_training);
   // Follows any forward, and may be repeated. `head_gradients` is empty or has one array for each
   // output; loss heads need none. Batch norms update their moving statistics here.
@@ -67,7 +77,7 @@ class Executor {
   // Forward, backward and update as one Program, which is compiled once for each `update` object.
   void step(const std::shared_ptr<const Update>& update);
 
-  // The kernels of an inference forward, one to a line, and its memory.
+  // The kernels, one to a line, and their memory: of training if gradients are bound.
   std::string describe();
 
  private:

@@ -71,7 +71,7 @@ class Arena {
 }  // namespace
 
 MemoryPlan plan_memory(const Schedule& schedule) {
-  const auto& [buffers, calls] = schedule;
+  const auto& [buffers, calls, host_slots] = schedule;
   std::vector<const Schedule::Call*> last_use(buffers.size());
   for (const Schedule::Call& call : calls) {
     for (const auto* operands : {&call.inputs, &call.outputs}) {
@@ -104,7 +104,7 @@ MemoryPlan plan_memory(const Schedule& schedule) {
       plan.buffer_offsets[buffer] = place_output(call, output);
       holds_range[buffer] = true;
     }
-    const int64_t scratch = call.kernel->scratch_bytes();
+    const int64_t scratch = call.kernel ? call.kernel->scratch_bytes() : 0;
     arena.give_back(plan.scratch_offsets.emplace_back(arena.take(scratch)), scratch);
     for (const auto* operands : {&call.inputs, &call.outputs}) {
       for (const auto& [buffer, offset] : *operands) {

@@ -25,7 +25,7 @@ Entry find_or_make(std::list<std::pair<Key, Entry>>& recent, const Key& key, con
 }
 
 // Records what a request asks of a graph.
-class Builder {
+class Builder : LoweringObserver {
  public:
   Builder(const Graph& graph, const Network::Request& request)
       : graph_(graph), request_(request), recorder_(request.is_training) {}
@@ -47,7 +47,7 @@ class Builder {
     }
 
     if (differentiates) recorder_.start_tape();
-    const Lowered lowered = lower(graph_, types, std::move(values), recorder_);
+    const Lowered lowered = lower(graph_, types, std::move(values), *this);
     outputs_ = lowered.outputs;
     for (const Value& output : outputs_) {
       recorder_.write(add_slot(output.type()), output, Phase::kForward);
@@ -65,6 +65,14 @@ class Builder {
   }
 
  private:
+  void before(const Node& node) override { recorder_.set_label(node.name); }
+
+  void after(const Node& node, const Values& operands) override {
+    for (const Monitor::Subject& subject : subjects_of(node, request_.monitored)) {
+      tap(subject, operands[subject.operand]);
+    }
+  }
+
   int add_slot(const TensorType& type, bool is_stable = false) {
     slots_.push_back(recorder_.add_slot(type, is_stable));
     return static_cast<int>(slots_.size()) - 1;

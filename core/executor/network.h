@@ -21,6 +21,7 @@ class Network {
     // For each argument; empty for a Program without a backward phase.
     std::vector<GradientRequest> gradients;
     std::shared_ptr<const Update> update;
+    Monitor::Scope monitored = Monitor::Scope::kNothing;
     int threads = 0;  // kernels divide their work when they are created
 
     bool operator==(const Request&) const = default;

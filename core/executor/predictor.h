@@ -26,6 +26,7 @@ class Predictor {
   // The array of any variable.
   const Array& input(std::string_view name) const;
   void forward() { executor_->forward(false); }
+  void set_monitor(Monitor monitor) { executor_->set_monitor(std::move(monitor)); }
   const std::vector<Array>& outputs() const { return executor_->outputs(); }
 
  private:

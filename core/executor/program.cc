@@ -10,6 +10,11 @@ namespace moxie {
 
 Program::Program(Trace trace, const Device& device)
     : device_(device), random_streams_(trace.random_streams) {
+  for (const Trace::Step& step : trace.steps) {
+    const auto* call = step.primitive->as<HostCall>();
+    if (call) host_sites_.emplace(call->site.get(), host_sites_.size());
+    calls_host_ = calls_host_ || call;
+  }
   optimize(trace);
   Schedule schedule = make_schedule(trace, backend_for(device));
   recipes_ = extract_prologue(schedule);
@@ -41,7 +46,8 @@ Program::Program(Trace trace, const Device& device)
     }
     uses_[static_cast<int>(phase)] = {{read.begin(), read.end()}, {written.begin(), written.end()}};
   }
-  routine_.emplace(std::move(schedule), trace.slots.size());
+  host_slots_ = schedule.host_slots;
+  routine_.emplace(std::move(schedule), trace.slots.size() + host_slots_.size());
 }
 
 bool Program::reads(int slot, Phase phase) const {
@@ -63,12 +69,16 @@ std::string Program::describe() const {
       routine_->frame_bytes(), prepared_bytes);
 }
 
-Frame::Frame(std::shared_ptr<const Program> program, std::vector<Array> slots)
+Frame::Frame(std::shared_ptr<const Program> program, std::vector<Array> slots, HostSites& sites)
     : program_(std::move(program)),
       slots_(std::move(slots)),
+      sites_(sites),
       unshared_(program_->recipes_.size()),
-      bases_(Routine::kFirstSlotBase + slots_.size() + program_->recipes_.size()),
       operands_(program_->routine_->max_operands()) {
+  for (const TensorType& type : program_->host_slots_) {
+    slots_.push_back(Array::zeros(type, program_->device_));
+  }
+  bases_.resize(Routine::kFirstSlotBase + slots_.size() + program_->recipes_.size());
   for (const Recipe& recipe : program_->recipes_)
     prepared_.push_back(Prepared::shared(recipe, slots_));
   for (size_t phase = 0; phase < variables_.size(); ++phase) {
@@ -84,14 +94,48 @@ Frame::Frame(std::shared_ptr<const Program> program, std::vector<Array> slots)
   bases_[Routine::kRandomKeyBase] = reinterpret_cast<std::byte*>(&key_);
 }
 
-template <class Work>
-void Frame::submit(Phase phase, const Work& work) {
+template <class Start>
+void Frame::submit(Phase phase, bool keep_memory, const Start& start) {
   const auto& [reads, writes] = variables_[static_cast<int>(phase)];
-  engine::run({reads, writes}, [owner = shared_from_this(), work] { work(); });
+  const auto run_stage = [this, phase, keep_memory, start](size_t stage) {
+    if (stage == 0) start();
+    execute(phase, stage);
+    if (!keep_memory && !program_->routine_->callback_after(phase, stage)) memory_ = {};
+  };
+  if (!program_->calls_host_) {
+    return engine::run({reads, writes}, [owner = shared_from_this(), run_stage] { run_stage(0); });
+  }
+  // No work is ever left queued, so the host's objects are also released on one of its threads.
+  try {
+    for (size_t stage = 0;; ++stage) {
+      engine::run_and_wait({reads, writes}, [&] { run_stage(stage); });
+      const Schedule::Callback* callback = program_->routine_->callback_after(phase, stage);
+      if (!callback) break;
+      call_host(*callback);
+    }
+  } catch (...) {
+    memory_ = {};
+    throw;
+  }
+}
+
+void Frame::call_host(const Schedule::Callback& callback) {
+  const auto arrays_of = [this](const std::vector<Schedule::Callback::View>& views) {
+    std::vector<Array> arrays;
+    for (const auto& [slot, offset, type] : views) {
+      arrays.push_back(
+          slot < 0 ? Array(type, program_->device_)
+                   : Array(slots_[slot].storage(), slots_[slot].byte_offset() + offset, type));
+    }
+    return arrays;
+  };
+  const HostCall& call = *callback.call;
+  call.run(sites_[program_->host_sites_.at(call.site.get())], program_->device_,
+           arrays_of(callback.inputs), arrays_of(callback.outputs));
 }
 
 void Frame::forward(RandomKey key, bool keep_activations) {
-  submit(Phase::kForward, [this, key, keep_activations] {
+  submit(Phase::kForward, keep_activations, [this, key] {
     key_ = key;
     if (!memory_.data()) memory_ = Buffer(program_->device_, program_->routine_->frame_bytes());
     bases_[Routine::kFrameBase] = memory_.data();
@@ -104,25 +148,21 @@ void Frame::forward(RandomKey key, bool keep_activations) {
       Prepared& prepared = unshared_[i] ? *unshared_[i] : *prepared_[i];
       bases_[Routine::kFirstSlotBase + slots_.size() + i] = prepared.refresh(recipe, slots_);
     }
-    execute(Phase::kForward);
-    if (!keep_activations) memory_ = {};
   });
 }
 
 void Frame::backward() {
-  submit(Phase::kBackward, [this] {
+  submit(Phase::kBackward, false, [this] {
     MOXIE_REQUIRE(memory_.data(), "the backward pass cannot run, because its forward pass failed");
-    execute(Phase::kBackward);
-    memory_ = {};
   });
 }
 
-void Frame::execute(Phase phase) {
+void Frame::execute(Phase phase, size_t stage) {
   const Program::SlotUse& use = program_->uses_[static_cast<int>(phase)];
   for (const auto* list : {&use.read, &use.written}) {
     for (const int slot : *list) bases_[Routine::kFirstSlotBase + slot] = slots_[slot].data();
   }
-  program_->routine_->run(phase, bases_, operands_);
+  program_->routine_->run(phase, stage, bases_, operands_);
 }
 
 }  // namespace moxie

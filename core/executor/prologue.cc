@@ -70,7 +70,7 @@ std::vector<Recipe> extract_prologue(Schedule& schedule) {
   };
   std::vector<Schedule::Call> kept;
   for (const Schedule::Call& call : std::views::reverse(schedule.calls)) {
-    if (std::ranges::none_of(call.outputs, is_wanted)) continue;
+    if (!call.callback && std::ranges::none_of(call.outputs, is_wanted)) continue;
     kept.push_back(call);
     for (const auto& [input, offset] : call.inputs) {
       Schedule::Buffer& buffer = schedule.buffers[input];
@@ -128,7 +128,7 @@ std::byte* Prepared::refresh(const Recipe& recipe, std::span<const Array> slots)
   bases.push_back(buffer_.data());
   std::vector<std::byte*> operands(recipe.routine.max_operands());
   versions_.clear();
-  recipe.routine.run(Phase::kForward, bases, operands);
+  recipe.routine.run(Phase::kForward, 0, bases, operands);
   for (const int slot : recipe.slots) versions_.push_back(version_of(slot));
   return buffer_.data();
 }

@@ -24,23 +24,29 @@ Routine::Routine(Schedule schedule, int slot_count) {
     }
     return {kFirstSlotBase + slot_count + buffer.index, operand.offset};
   };
+  for (std::vector<Stage>& stages : phases_) stages.emplace_back();
   for (size_t i = 0; i < schedule.calls.size(); ++i) {
     Schedule::Call& call = schedule.calls[i];
+    std::vector<Stage>& stages = phases_[static_cast<int>(call.phase)];
+    if (call.callback) {
+      stages.back().callback = call.callback;
+      stages.emplace_back();
+      continue;
+    }
     std::vector<Address> operands;
     for (const auto& input : call.inputs) operands.push_back(address_of(input));
     for (const auto& output : call.outputs) operands.push_back(address_of(output));
     max_operands_ = std::max(max_operands_, operands.size());
-    phases_[static_cast<int>(call.phase)].push_back({std::move(call.kernel), std::move(operands),
-                                                     call.inputs.size(), memory.scratch_offsets[i],
-                                                     std::move(call.label), call.flops});
+    stages.back().calls.push_back({std::move(call.kernel), std::move(operands), call.inputs.size(),
+                                   memory.scratch_offsets[i], std::move(call.label), call.flops});
   }
 }
 
-void Routine::run(Phase phase, std::span<std::byte* const> bases,
+void Routine::run(Phase phase, size_t stage, std::span<std::byte* const> bases,
                   std::span<std::byte*> operands) const {
   using Clock = std::chrono::steady_clock;
   ProfileSink* const profile = profile_sink();
-  for (const Call& call : phases_[static_cast<int>(phase)]) {
+  for (const Call& call : phases_[static_cast<int>(phase)][stage].calls) {
     std::byte** operand = operands.data();
     for (const auto& [base, offset] : call.operands) *operand++ = bases[base] + offset;
     const Clock::time_point start = profile ? Clock::now() : Clock::time_point();
@@ -55,8 +61,12 @@ void Routine::run(Phase phase, std::span<std::byte* const> bases,
 
 std::string Routine::describe() const {
   std::string text;
-  for (const std::vector<Call>& calls : phases_) {
-    for (const Call& call : calls) text += fmt::format("{}: {}\n", call.label, call.kernel->name());
+  for (const std::vector<Stage>& stages : phases_) {
+    for (const auto& [calls, callback] : stages) {
+      for (const Call& call : calls)
+        text += fmt::format("{}: {}\n", call.label, call.kernel->name());
+      if (callback) text += callback->call->describe() + "\n";
+    }
   }
   return text;
 }

@@ -24,7 +24,12 @@ class Routine {
   // The room that `run` needs in `operands`.
   size_t max_operands() const { return max_operands_; }
 
-  void run(Phase phase, std::span<std::byte* const> bases, std::span<std::byte*> operands) const;
+  // A phase has one stage more than it has callbacks. This is the one after a stage, or null.
+  const Schedule::Callback* callback_after(Phase phase, size_t stage) const {
+    return phases_[static_cast<int>(phase)][stage].callback.get();
+  }
+  void run(Phase phase, size_t stage, std::span<std::byte* const> bases,
+           std::span<std::byte*> operands) const;
 
   // One line for each kernel.
   std::string describe() const;
@@ -43,7 +48,12 @@ class Routine {
     double flops;
   };
 
-  std::array<std::vector<Call>, 2> phases_;
+  struct Stage {
+    std::vector<Call> calls;
+    std::shared_ptr<const Schedule::Callback> callback;
+  };
+
+  std::array<std::vector<Stage>, 2> phases_;
   int64_t frame_bytes_ = 0;
   size_t max_operands_ = 0;
 };

@@ -24,8 +24,8 @@ std::vector<Phase> assign_phases(const Trace& trace) {
   std::vector<Phase> phases(trace.steps.size(), Phase::kBackward);
   for (size_t i = trace.steps.size(); i-- > 0;) {
     const Trace::Step& step = trace.steps[i];
-    if (std::ranges::none_of(step.outputs, [&](int value) { return bool{is_early[value]}; }))
-      continue;
+    const auto is_needed = [&](int value) { return bool{is_early[value]}; };
+    if (std::ranges::none_of(step.outputs, is_needed) && !must_run(*step.primitive)) continue;
     phases[i] = Phase::kForward;
     for (const int input : step.inputs) is_early[input] = true;
   }
@@ -84,7 +84,7 @@ class Scheduler {
   const Schedule::Call& add_call(Schedule::Call call, std::span<const int64_t> output_bytes,
                                  FunctionRef<std::string()> describe) {
     const auto number = static_cast<int>(schedule_.calls.size());
-    Variability variability = Variability::kConstant;
+    Variability variability = call.callback ? Variability::kEveryRun : Variability::kConstant;
     for (const Operand& input : call.inputs) {
       variability = std::max(variability, schedule_.buffers[input.buffer].variability);
       if (input.buffer < std::ssize(last_reader_)) last_reader_[input.buffer] = number;
@@ -137,7 +137,53 @@ class Scheduler {
     return operand;
   }
 
+  void make_host_slot(int buffer, const TensorType& type) {
+    schedule_.buffers[buffer].home = Home::kSlot;
+    schedule_.buffers[buffer].index = trace_.slots.size() + schedule_.host_slots.size();
+    schedule_.host_slots.push_back(type);
+  }
+
+  // Where the host can see the value: row-major, in a slot.
+  Operand expose(int value) {
+    Operand& known = converted_[{value, "host"}];
+    if (known.buffer >= 0) return known;
+    Place place = places_[value];
+    if (schedule_.buffers[place.operand.buffer].home != Home::kSlot ||
+        !place.layout.is_row_major()) {
+      if (!is_movable(place)) place = copy_to_row_major(place);
+      make_host_slot(place.operand.buffer, place.layout);
+    }
+    return known = place.operand;
+  }
+
+  void add_callback(const Trace::Step& step) {
+    const auto callback = std::make_shared<Schedule::Callback>();
+    callback->call = std::static_pointer_cast<const HostCall>(step.primitive);
+    const auto view = [this](const Operand& operand, const TensorType& type) {
+      return Schedule::Callback::View{schedule_.buffers[operand.buffer].index, operand.offset,
+                                      type};
+    };
+    Schedule::Call call{.callback = callback};
+    for (const int input : step.inputs) {
+      const TensorType& type = trace_.types[input];
+      callback->inputs.push_back({-1, 0, type});
+      if (type.shape.contains(0)) continue;
+      callback->inputs.back() = view(call.inputs.emplace_back(expose(input)), type);
+    }
+    std::vector<int64_t> bytes;
+    for (const int output : step.outputs) bytes.push_back(trace_.types[output].bytes());
+    const std::vector<Operand> outputs =
+        add_call(std::move(call), bytes, [] { return ""; }).outputs;
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      const TensorType& type = trace_.types[step.outputs[i]];
+      make_host_slot(outputs[i].buffer, type);
+      callback->outputs.push_back(view(outputs[i], type));
+      places_[step.outputs[i]] = {Layout::row_major(type), outputs[i]};
+    }
+  }
+
   void add_step(const Trace::Step& step) {
+    if (step.primitive->as<HostCall>()) return add_callback(step);
     if (const auto* view = step.primitive->as<prim::View>()) {
       return add_view(*view, step.inputs[0], step.outputs[0]);
     }
@@ -180,13 +226,17 @@ class Scheduler {
     }
   }
 
+  // Whether the value's buffer could just as well be an array.
+  bool is_movable(const Place& place) const {
+    const Schedule::Buffer& buffer = schedule_.buffers[place.operand.buffer];
+    return buffer.home == Home::kFrame && buffer.variability != Variability::kWithWeights &&
+           buffer.bytes == place.layout.bytes() && place.layout.is_row_major();
+  }
+
   // Whether the call that makes a value can write it straight into the slot.
   bool can_be_made_in(const Place& place, int slot) const {
+    if (!is_movable(place)) return false;
     const Schedule::Buffer& buffer = schedule_.buffers[place.operand.buffer];
-    if (buffer.home != Home::kFrame || buffer.variability == Variability::kWithWeights ||
-        buffer.bytes != place.layout.bytes() || !place.layout.is_row_major()) {
-      return false;
-    }
     const Schedule::Call& maker = schedule_.calls[buffer.maker];
     if (maker.phase != phase_ || last_reader_[slot] > buffer.maker) return false;
     const auto output = std::ranges::find(maker.outputs, place.operand.buffer, &Operand::buffer);

@@ -6,6 +6,7 @@
 
 #include "backend/backend.h"
 #include "graph/trace.h"
+#include "ops/host_call.h"
 
 namespace moxie {
 
@@ -27,8 +28,19 @@ struct Schedule {
     int buffer = -1;
     int64_t offset = 0;  // in bytes
   };
+  // A host call, all of whose operands are in slots.
+  struct Callback {
+    struct View {
+      int slot;  // -1 if the type is empty
+      int64_t offset;
+      TensorType type;
+    };
+    std::shared_ptr<const HostCall> call;
+    std::vector<View> inputs;
+    std::vector<View> outputs;
+  };
   struct Call {
-    KernelPtr kernel;
+    KernelPtr kernel;  // null if this is a callback
     std::vector<Operand> inputs;
     std::vector<Operand> outputs;
     std::vector<std::pair<int, int>> in_place;
@@ -36,10 +48,13 @@ struct Schedule {
     std::string label;
     double flops = 0;
     std::string key;  // says what is computed; empty for calls that vary with every run
+    std::shared_ptr<const Callback> callback;
   };
 
   std::vector<Buffer> buffers;
   std::vector<Call> calls;
+  // Further slots, after the trace's, for what callbacks are shown and what they write.
+  std::vector<TensorType> host_slots;
 
   // Whether the call may write its output over the buffer, as far as its own reads go.
   static bool may_overwrite(const Call& call, int output, int buffer);

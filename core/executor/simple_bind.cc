@@ -35,8 +35,8 @@ Array view_in_buffer(ByName<Array>& buffer, const std::string& name, const Tenso
   return kept.reshaped(type.shape);
 }
 
-void allocate_shared(const Graph& graph, const Device& device, const VariableTypes& types,
-                     Sharing& sharing, Bindings& bindings) {
+void allocate_shared(const Graph& graph, const std::vector<Device>& devices,
+                     const VariableTypes& types, Sharing& sharing, Bindings& bindings) {
   const Executor* const owner = sharing.owner;
   ByName<Array> arguments;
   ByName<Array> gradients;
@@ -53,6 +53,7 @@ void allocate_shared(const Graph& graph, const Device& device, const VariableTyp
   for (size_t i = 0; i < types.arguments.size(); ++i) {
     const std::string& name = graph.arguments()[i]->name;
     const TensorType& type = types.arguments[i];
+    const Device& device = devices[graph.node_id(*graph.arguments()[i])];
     const bool has_gradient = bindings.requests[i] != GradientRequest::kNone;
     if (!sharing.parameters.contains(name)) {
       bindings.arguments[i] = view_in_buffer(sharing.buffer, name, type, device);
@@ -103,14 +104,16 @@ VariableTypes infer_variable_types(const Graph& graph, const ByName<Shape>& shap
   return {types_of(graph.arguments()), types_of(graph.auxiliary_states())};
 }
 
-Bindings allocate_bindings(const Graph& graph, const Device& device, const VariableTypes& types,
-                           std::vector<GradientRequest> requests, Sharing* sharing) {
+Bindings allocate_bindings(const Graph& graph, const std::vector<Device>& devices,
+                           const VariableTypes& types, std::vector<GradientRequest> requests,
+                           Sharing* sharing) {
   Bindings bindings{std::vector<Array>(types.arguments.size()),
                     std::vector<Array>(types.auxiliary_states.size()),
                     std::vector<Array>(types.arguments.size()), std::move(requests)};
-  if (sharing) allocate_shared(graph, device, types, *sharing, bindings);
+  if (sharing) allocate_shared(graph, devices, types, *sharing, bindings);
   const auto allocate = [&](Array& array, const Node& variable, const TensorType& type) {
     if (!array.is_none()) return;
+    const Device& device = devices[graph.node_id(variable)];
     array =
         in_context([&] { return variable.describe(); }, [&] { return Array::zeros(type, device); });
   };

@@ -60,8 +60,10 @@ struct Sharing {
 };
 
 // New arrays hold zeros. `requests` has an entry for each argument; `sharing` may be null.
-Bindings allocate_bindings(const Graph& graph, const Device& device, const VariableTypes& types,
-                           std::vector<GradientRequest> requests, Sharing* sharing);
+// `devices` has one for each node.
+Bindings allocate_bindings(const Graph& graph, const std::vector<Device>& devices,
+                           const VariableTypes& types, std::vector<GradientRequest> requests,
+                           Sharing* sharing);
 
 struct ReshapeOptions {
   bool partial_shaping = false;  // arrays that were not named may change their shapes too

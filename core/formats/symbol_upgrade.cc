@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "formats/symbol_json.h"
+#include "ops/custom.h"
 
 namespace moxie {
 namespace {
@@ -70,6 +71,14 @@ void drop_old_argmax_axis(Node& node) {
   if (axis != node.attributes.end() && axis->second == "-1") node.attributes.erase(axis);
 }
 
+// A file opens even if the custom operators in it are not registered.
+void configure_stored(Node& node) {
+  if (node.op->name() != "Custom") return node.configure();
+  AttributeMap attributes = node.attributes;
+  attributes[kCustomInputCount] = std::to_string(node.inputs.size());
+  node.operation = node.op->configure(attributes);
+}
+
 }  // namespace
 
 std::string stored_key(std::string_view key) {
@@ -96,11 +105,11 @@ void upgrade_and_configure(Node& node, int64_t version) {
     return;
   }
   if (version < kCountsArgmaxAxisFromEnd) drop_old_argmax_axis(node);
-  node.configure();
+  configure_stored(node);
   require_input_count(node, version < kStoresStates && !node.op->is_variadic());
   place_hidden_attributes(node, hidden);
   // A key that found no input is as unknown to the operator as any other.
-  if (!hidden.empty()) node.configure();
+  if (!hidden.empty()) configure_stored(node);
   add_missing_inputs(node);
   if (version < kStoresInitializers) node.annotate_inputs();
 }

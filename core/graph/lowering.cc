@@ -8,7 +8,7 @@
 namespace moxie {
 
 Lowered lower(const Graph& graph, const std::vector<TensorType>& types, Values values,
-              Recorder& recorder) {
+              LoweringObserver& observer) {
   std::map<size_t, Lowered::StateUpdate> updates;
   const auto lower_node = [&](const Node& node) {
     const Signature& signature = node.operation->signature();
@@ -21,7 +21,7 @@ Lowered lower(const Graph& graph, const std::vector<TensorType>& types, Values v
       in.push_back(was_updated ? updates[entry].value : values[entry]);
     }
     in.expected.assign(&types[first_output], &types[first_output] + node.output_count());
-    const Values before = in;
+    Values operands = in;
     const Values outputs = node.operation->evaluate(in);
 
     for (size_t i = 0; i < outputs.size(); ++i) {
@@ -30,11 +30,13 @@ Lowered lower(const Graph& graph, const std::vector<TensorType>& types, Values v
                     in.expected[i].dtype, outputs[i].dtype());
       // () and (1,) trade places if the shape mode has changed since shapes were inferred.
       values[first_output + i] = reshape(outputs[i], in.expected[i].shape);
+      operands.push_back(values[first_output + i]);
     }
+    observer.after(node, operands);
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       const Node& source = *node.inputs[i].node;
       if (!signature.inputs[i].is_state() || !source.is_variable()) continue;
-      if (in[i].body() == before[i].body()) continue;
+      if (in[i].body() == operands[i].body()) continue;
       const bool is_late = signature.inputs[i].role == InputRole::kStateUpdatedInBackward;
       updates[graph.entry_id(source)] = {&source, in[i],
                                          is_late ? Phase::kBackward : Phase::kForward};
@@ -42,7 +44,7 @@ Lowered lower(const Graph& graph, const std::vector<TensorType>& types, Values v
   };
   for (const NodePtr& node : graph.nodes()) {
     if (node->is_variable()) continue;
-    recorder.set_label(node->name);
+    observer.before(*node);
     in_context([&] { return node->describe(); }, [&] { lower_node(*node); });
   }
 

@@ -17,10 +17,17 @@ struct Lowered {
   std::vector<StateUpdate> updates;  // at most one for each variable
 };
 
-// Runs every node's body. `types` has the type of each entry, and `values` the Value of each entry
-// that is a variable. The recorder must be the current tracer.
+struct LoweringObserver {
+  virtual ~LoweringObserver() = default;
+  virtual void before(const Node& /*node*/) {}
+  // `operands` are the node's inputs and then its outputs.
+  virtual void after(const Node& /*node*/, const Values& /*operands*/) {}
+};
+
+// Runs every node's body with the current tracer. `types` has the type of each entry, and `values`
+// the Value of each entry that is a variable.
 Lowered lower(const Graph& graph, const std::vector<TensorType>& types, Values values,
-              Recorder& recorder);
+              LoweringObserver& observer);
 
 // For each entry, whether it is a variable that a layer uses as a weight or as state, directly or
 // after reshaping or rescaling it.

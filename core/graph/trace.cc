@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "ops/host_call.h"
+
 namespace moxie {
 namespace {
 
@@ -62,7 +64,7 @@ Values Recorder::apply(const PrimitivePtr& primitive, std::span<const Value> inp
                        std::span<const TensorType> outputs) {
   Trace::Step step{primitive, {}, {}, label_};
   for (const Value& input : inputs) step.inputs.push_back(body_of(input).number);
-  const bool stable = std::ranges::all_of(inputs, is_stable);
+  const bool stable = std::ranges::all_of(inputs, is_stable) && !primitive->as<HostCall>();
   Values results;
   for (const TensorType& type : outputs) {
     results.push_back(add_value(type, stable, trace_.steps.size()));

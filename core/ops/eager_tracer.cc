@@ -1,6 +1,7 @@
 #include "ops/eager_tracer.h"
 
 #include "base/random.h"
+#include "ops/host_call.h"
 
 namespace moxie {
 namespace {
@@ -36,6 +37,7 @@ Value EagerTracer::adopt(const Array& array) {
 Values EagerTracer::apply(const PrimitivePtr& primitive, std::span<const Value> inputs,
                           std::span<const TensorType> outputs) {
   if (const auto* view = primitive->as<prim::View>()) return {look(*view, inputs[0], outputs[0])};
+  if (const auto* call = primitive->as<HostCall>()) return call_host(*call, inputs, outputs);
   if (outputs[0].shape.contains(0)) return {wrap(Array(outputs[0], device_))};
   KernelPlan plan;
   for (const Value& input : inputs) plan.inputs.push_back(body_of(input).layout);
@@ -64,11 +66,26 @@ Values EagerTracer::apply(const PrimitivePtr& primitive, std::span<const Value> 
   return results;
 }
 
+Values EagerTracer::call_host(const HostCall& call, std::span<const Value> inputs,
+                              std::span<const TensorType> outputs) {
+  std::vector<Array> operands;
+  for (const Value& input : inputs) {
+    // An earlier failure is reported as itself, and not as one of the host's code.
+    operands.emplace_back(peek(input)).wait_to_read();
+  }
+  std::vector<Array> results;
+  for (const TensorType& type : outputs) results.push_back(Array::zeros(type, device_));
+  call.run(*call.site, device_, operands, results);
+  Values values;
+  for (const Array& result : results) values.push_back(adopt(result));
+  return values;
+}
+
 Tracer::RandomStream EagerTracer::random_stream() {
-  const RandomKey key = reserve_random_streams(device_, 1);
+  const RandomKey key = replayed_key_ ? *replayed_key_ : reserve_random_streams(device_, 1);
   const Array array({{2}, DType::kInt64});
   array.copy_from_host(&key, 2);
-  return {wrap(array)};
+  return {wrap(array), replayed_key_ ? replayed_streams_++ : 0};
 }
 
 Array EagerTracer::peek(const Value& value) {

@@ -2,9 +2,12 @@
 
 #include "array/array.h"
 #include "backend/backend.h"
+#include "base/philox.h"
 #include "ops/value.h"
 
 namespace moxie {
+
+struct HostCall;
 
 // The tracer whose Values are arrays. It hands each primitive to the engine as soon as a body asks
 // for it. Its Values stay valid after it is gone, for any other tracer of this kind.
@@ -27,12 +30,17 @@ class EagerTracer final : public Tracer {
   // The value in an array that shares its storage with nothing that was given or returned before.
   Array release(const Value& value);
 
+  // From now on, gives the random numbers of a Program that ran the same bodies with this key.
+  void replay(const RandomKey& key) { replayed_key_ = key; }
+
   Values apply(const PrimitivePtr& primitive, std::span<const Value> inputs,
                std::span<const TensorType> outputs) override;
   RandomStream random_stream() override;
   std::vector<Derivation>* tape() override { return tape_; }
 
  private:
+  Values call_host(const HostCall& call, std::span<const Value> inputs,
+                   std::span<const TensorType> outputs);
   Location allocate(int64_t bytes);
   void launch(KernelPtr kernel, std::vector<Location> operands, size_t input_count) const;
   Location convert(const Conversion& conversion, const Location& source);
@@ -42,6 +50,8 @@ class EagerTracer final : public Tracer {
   Device device_;
   const Backend& backend_;
   std::vector<Derivation>* tape_;
+  std::optional<RandomKey> replayed_key_;
+  int64_t replayed_streams_ = 0;
   std::vector<uint64_t> fresh_;  // the storages made here that nobody else has seen
 };
 

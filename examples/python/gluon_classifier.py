@@ -25,11 +25,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hybridize", action="store_true", help="compile the network")
     parser.add_argument("--devices", type=int, default=1, help="contexts that share each batch")
+    parser.add_argument("--workers", type=int, default=0, help="processes that make the batches")
     options = parser.parse_args()
     contexts = [mx.cpu(i) for i in range(options.devices)]
 
     images, labels = noisy_patterns(640, (1, 12, 12))
-    batches = gluon.data.DataLoader(gluon.data.ArrayDataset(images[:512], labels[:512]), BATCH_SIZE)
+    examples = gluon.data.ArrayDataset(images[:512], labels[:512])
+    batches = gluon.data.DataLoader(examples, BATCH_SIZE, num_workers=options.workers)
 
     net = network()
     net.initialize(SeededHe(), contexts)

@@ -214,10 +214,9 @@ TEST_CASE("iterator handles and their creators are checked too") {
 TEST_CASE("functions of missing features say so") {
   const Array array = Array::none();
   for (const auto& [function, call] :
-       {USE(MXNDArrayGetAuxType), USE(MXNDArrayGetAuxNDArray64), USE(MXNDArrayGetSharedMemHandle),
-        USE(MXNDArraySyncCopyFromNDArray), USE(MXExecutorSetMonitorCallback),
-        USE(MXPredSetMonitorCallback), USE(MXSymbolGrad), USE(MXSymbolCutSubgraph),
-        USE(MXGenBackendSubgraph), USE(MXOptimizeForBackend)}) {
+       {USE(MXNDArrayGetAuxType), USE(MXNDArrayGetAuxNDArray64), USE(MXNDArraySyncCopyFromNDArray),
+        USE(MXSymbolGrad), USE(MXSymbolCutSubgraph), USE(MXGenBackendSubgraph),
+        USE(MXOptimizeForBackend)}) {
     CHECK_THAT(error_of(call(array.get())), StartsWith("NotImplementedError: " + function) &&
                                                 ContainsSubstring("are not implemented"));
   }

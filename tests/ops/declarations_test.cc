@@ -57,6 +57,7 @@ TEST_CASE("Every operator has rows that run, and that set each attribute", "[dec
     const char* name = nullptr;
     ok(MXSymbolGetAtomicSymbolName(op, &name));
     if (name == std::string("reset_arrays")) continue;  // no symbol holds it; tested below
+    if (name == std::string("Custom")) continue;        // needs callbacks; see abi/custom_test.cc
     CAPTURE(name);
     if (!covered.contains(name)) {
       // An operator may be no more than a name, if it says so.

@@ -65,7 +65,8 @@ def test_scenario(scenario):
     [
         "module_fit.py",
         "module_fit.py --devices 2",
-        "gluon_classifier.py",
+        "custom_operator.py",
+        "gluon_classifier.py --workers 2",
         "gluon_classifier.py --hybridize --devices 2",
         "gluon_lstm.py",
     ],

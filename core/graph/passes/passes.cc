@@ -3,6 +3,8 @@
 #include <numeric>
 #include <ranges>
 
+#include "ops/host_call.h"
+
 namespace moxie {
 
 void optimize(Trace& trace) {
@@ -27,7 +29,8 @@ void remove_dead_steps(Trace& trace) {
   std::vector<bool> is_live(trace.types.size());
   for (Trace::Write& write : trace.writes) is_live[write.value = original[write.value]] = true;
   for (Trace::Step& step : std::views::reverse(trace.steps)) {
-    if (std::ranges::none_of(step.outputs, [&](int output) { return bool{is_live[output]}; })) {
+    const auto is_used = [&](int output) { return bool{is_live[output]}; };
+    if (std::ranges::none_of(step.outputs, is_used) && !must_run(*step.primitive)) {
       step.primitive = nullptr;
       continue;
     }

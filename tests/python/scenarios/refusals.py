@@ -15,8 +15,6 @@ for missing in (
     lambda: mx.io.ImageRecordIter(path_imgrec="images.rec", batch_size=1),
     lambda: nd.contrib.box_nms(x, topk=1),
     lambda: nd.sparse.retain(x, x),
-    lambda: nd.Custom(x, op_type="mine", its_own=1),
-    lambda: mx.sym.Custom(mx.sym.var("x"), op_type="mine", its_own=1),
 ):
     with pytest.raises(NotImplementedError, match="not implemented"):
         missing()
