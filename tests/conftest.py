@@ -1,5 +1,5 @@
 import os
 
 # MXNet's threaded engine frees things in the background while the process exits, and so now and
-# then crashes or hangs there. This one has no threads. Every process that a test starts inherits it.
+# then crashes or hangs there. This one has no threads. The processes that tests start inherit it.
 os.environ["MXNET_ENGINE_TYPE"] = "NaiveEngine"
