@@ -70,6 +70,8 @@ void list_names(uint32_t* out_size, const char*** out_array) {
 void invoke_operator(AtomicSymbolCreator creator, const std::vector<autograd::Tracked>& inputs,
                      AttributeMap attributes, int* output_count, NDArrayHandle** outputs) {
   const auto object = object_of<OperatorObject>(creator);
+  // Gluon itself gives attributes to operators that have none, and MXNet ignores them.
+  if (!object->op.has_attributes()) attributes.clear();
   if (object->op.is_variadic()) attributes["num_args"] = std::to_string(inputs.size());
   const OperationPtr operation = object->configure(attributes);
   invoke_into(output_count, outputs,

@@ -52,8 +52,7 @@ constexpr LibFeature kFeatures[] = {{"CUDA", false},
                                     {"TVM_OP", false}};
 
 [[noreturn]] void fail_without_gpu(int id) {
-  fail(ErrorKind::kNotImplemented, "cannot ask for the memory of gpu({}): GPUs are not implemented",
-       id);
+  fail("cannot ask for the memory of gpu({}): GPUs are not implemented", id);
 }
 
 }  // namespace

@@ -44,7 +44,8 @@ std::string format_as(const Device& device) {
 }
 
 void require_available(const Device& device) {
-  MOXIE_REQUIRE(device.is_host(), ErrorKind::kNotImplemented,
+  // Scripts look for a GPU by catching MXNetError, which NotImplementedError is not.
+  MOXIE_REQUIRE(device.is_host(),
                 "{} was asked for, but GPU support is not implemented; use cpu(0)", device);
 }
 

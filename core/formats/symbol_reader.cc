@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/file.h"
+#include "base/settings.h"
 #include "base/text.h"
 #include "formats/file_kind.h"
 #include "formats/symbol_json.h"
@@ -126,6 +127,12 @@ int64_t version_of(const Json& graph) {
   return index_below(UINT32_MAX, version[1], "an 'mxnet_version'");
 }
 
+bool has_numpy_shapes(const Json& graph) {
+  const auto attributes = graph.find("attrs");
+  return attributes != graph.end() && attributes->contains("is_np_shape") &&
+         attributes->at("is_np_shape") != Json::array({"int", 0});
+}
+
 AttributeMap attributes_of(const Json& node) {
   AttributeMap attributes;
   // From the oldest spelling to the newest, which wins.
@@ -144,7 +151,8 @@ AttributeMap attributes_of(const Json& node) {
 
 class GraphReader {
  public:
-  explicit GraphReader(int64_t version) : version_(version) {}
+  GraphReader(int64_t version, bool has_numpy_shapes)
+      : version_(version), has_numpy_shapes_(has_numpy_shapes) {}
 
   Symbol read(const Json& graph) {
     for (const Json& json : list_in(graph, "nodes")) {
@@ -182,12 +190,13 @@ class GraphReader {
     }
     if (json.contains("subgraphs")) {
       for (const Json& subgraph : list_in(json, "subgraphs")) {
-        node.subgraphs.push_back(
-            in_context([&] { return fmt::format("subgraph {}", node.subgraphs.size()); },
-                       [&] { return GraphReader(kSymbolVersion).read(subgraph); }));
+        node.subgraphs.push_back(in_context(
+            [&] { return fmt::format("subgraph {}", node.subgraphs.size()); },
+            [&] { return GraphReader(kSymbolVersion, has_numpy_shapes_).read(subgraph); }));
       }
     }
     upgrade_and_configure(node, version_);
+    if (numpy_shapes() && !has_numpy_shapes_) upgrade_shape_annotation(node);
   }
 
   // Only nodes that have been read can be named, so there can be no cycle.
@@ -214,6 +223,7 @@ class GraphReader {
   }
 
   int64_t version_;
+  bool has_numpy_shapes_;
   std::vector<NodePtr> nodes_;
   std::vector<std::string> node_keys_ = {"op",           "name",      "inputs",
                                          "attrs",        "attr",      "param",
@@ -224,7 +234,7 @@ Symbol read_symbol(std::string_view text) {
   require_json(text);
   require_size(std::ssize(text));
   const Json graph = parse_json(text);
-  return GraphReader(version_of(graph)).read(graph);
+  return GraphReader(version_of(graph), has_numpy_shapes(graph)).read(graph);
 }
 
 }  // namespace

@@ -95,6 +95,13 @@ std::string_view hidden_suffix(std::string_view key) {
   return {};
 }
 
+void upgrade_shape_annotation(Node& node) {
+  const auto found = node.attributes.find("__shape__");
+  if (!node.is_variable() || found == node.attributes.end()) return;
+  const Shape shape = Shape::from_legacy(parse_shape(found->second));
+  found->second = shape.has_rank() ? fmt::format("[{}]", fmt::join(shape, ",")) : "None";
+}
+
 void upgrade_and_configure(Node& node, int64_t version) {
   const AttributeMap hidden =
       version < kSymbolVersion ? take_hidden_attributes(node) : AttributeMap{};

@@ -13,4 +13,7 @@ inline constexpr int kUnstatedSymbolVersion = 800;
 // Its inputs have been through this already.
 void upgrade_and_configure(Node& node, int64_t version);
 
+// Rewrites a variable's __shape__, in which 0 means unknown, for NumPy-shape mode.
+void upgrade_shape_annotation(Node& node);
+
 }  // namespace moxie

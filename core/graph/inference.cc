@@ -36,7 +36,9 @@ void apply_rules(const Operation& operation, ShapeFacts& shapes) {
 
 void read_annotation(const Node& variable, Shape& shape) {
   const auto found = variable.attributes.find("__shape__");
-  if (!shape.has_rank() && found != variable.attributes.end()) shape = parse_shape(found->second);
+  if (shape.is_complete() || found == variable.attributes.end()) return;
+  // What the caller gave counts for more than an annotation that contradicts it.
+  std::ignore = shape.merge(parse_shape(found->second));
 }
 
 void read_annotation(const Node& variable, DType& dtype) {

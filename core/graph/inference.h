@@ -8,8 +8,8 @@
 namespace moxie {
 
 // Both take and return one fact for each entry of the graph, unknown where nothing is known. A
-// variable without a given fact has that of its __shape__ or __dtype__ annotation. A contradiction
-// throws an error that names the node.
+// variable's __shape__ and __dtype__ annotations fill in what is not given. A contradiction throws
+// an error that names the node.
 std::vector<Shape> infer_shapes(const Graph& graph, std::vector<Shape> known);
 std::vector<DType> infer_types(const Graph& graph, std::vector<DType> known);
 

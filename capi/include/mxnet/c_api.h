@@ -17,5 +17,6 @@
 #include "c_api/runtime.h"
 #include "c_api/sharing.h"
 #include "c_api/symbol.h"
+#include "c_api/unimplemented.h"
 
 #endif

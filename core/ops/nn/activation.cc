@@ -12,7 +12,7 @@ struct Activation : SameShapeOperation {
   std::string act_type;
 
   void declare(Declaration& op) override {
-    op.name("Activation");
+    op.name("Activation", {"_npx_activation"});
     op.doc("Applies an activation function to each element.");
     op.input("data", "Any array.");
     op.attribute("act_type", act_type, "The function. softrelu is log(1 + exp(x)).")
@@ -45,10 +45,11 @@ struct LeakyRelu : Operation {
   double upper_bound = 0.334;
 
   void declare(Declaration& op) override {
-    op.name("LeakyReLU");
+    op.name("LeakyReLU", {"_npx_leaky_relu"});
     op.doc("The relatives of relu that let something of negative inputs through.");
     op.input("data", "Any array.");
-    op.input("gamma", "For prelu: one slope, or one for each channel or element.",
+    op.input("gamma",
+             "For prelu: one slope, or one for each channel, example and channel, or element.",
              InputRole::kWeight, R"(["Constant", {"value": 0.25}])");
     op.attribute("act_type", act_type,
                  "The function. prelu learns its slopes; rrelu draws them while training, and has "
@@ -67,9 +68,17 @@ struct LeakyRelu : Operation {
   void infer_shapes(ShapeFacts& shapes) const override {
     shapes.unify(1);
     const Shape data = shapes.input(0);
-    if (act_type != "prelu" || !data.has_rank() || shapes.input(1) == Shape{1}) return;
-    const bool is_per_element = data.rank() < 2 || shapes.input(1).rank() > 1;
-    shapes.set_input(1, is_per_element ? data : Shape{data[1]});
+    if (act_type != "prelu" || !data.has_rank()) return;
+    const Shape gamma = shapes.input(1);
+    if (data.rank() < 2 || gamma.rank() > 2) {
+      if (gamma != Shape{1}) shapes.set_input(1, data);
+      return;
+    }
+    Shape expected = data.slice(gamma.rank() == 2 ? 0 : 1, 2);
+    for (int axis = 0; axis < gamma.rank(); ++axis) {
+      if (gamma[axis] == 1) expected[axis] = 1;
+    }
+    shapes.set_input(1, expected);
   }
 
   Values randomized(const Value& x) const {
@@ -83,9 +92,11 @@ struct LeakyRelu : Operation {
   }
 
   static Value learned(const Value& x, const Value& gamma) {
-    const Value slopes = gamma.shape() == x.shape() ? gamma
-                         : x.rank() < 2             ? reshape(gamma, {})
-                                                    : along_axis(gamma, 1, x.rank());
+    Shape shape = Dims::filled(x.rank(), 1);
+    const int first_axis = gamma.rank() == 1 && x.rank() > 1 ? 1 : 0;
+    std::copy_n(gamma.shape().begin(), std::min(gamma.rank(), x.rank()),
+                shape.begin() + first_axis);
+    const Value slopes = reshape(gamma, shape);
     return fuse_one([&] { return leaky_relu(x, slopes); });
   }
 

@@ -43,8 +43,15 @@ struct InterleavedProduct : Operation {
     return parts;
   }
 
+  int64_t projection_count() const { return is_self_attention ? 3 : 2; }
   // The last two are keys and values.
-  Values keys_and_values(const Value& x) const { return projections(x, is_self_attention ? 3 : 2); }
+  Values keys_and_values(const Value& x) const { return projections(x, projection_count()); }
+
+  // A shape of rank 3, as far as it is known.
+  static Shape cube(ShapeFacts& shapes, size_t input) {
+    shapes.set_input(input, Shape::of_rank(3));
+    return shapes.input(input);
+  }
 
   bool is_self_attention;
 };
@@ -59,6 +66,14 @@ struct AttentionScores : InterleavedProduct {
     if (!is_self_attention) op.input("queries", "(query steps, batch, heads * size).");
     declare_keys_and_values(op);
     declare_product(op, "qk");
+  }
+
+  void infer_shapes(ShapeFacts& shapes) const override {
+    const Shape queries = cube(shapes, 0);
+    const Shape keys = cube(shapes, shapes.input_count() - 1);
+    const int64_t batch = std::max(queries[1], keys[1]);
+    shapes.set_output(
+        0, {batch == kUnknownExtent ? batch : checked_multiply(batch, heads), queries[0], keys[0]});
   }
 
   Values compute(Inputs& in) const override {
@@ -83,6 +98,14 @@ struct AttendedValues : InterleavedProduct {
     declare_keys_and_values(op);
     op.input("attention", "(batch * heads, query steps, key steps).");
     declare_product(op, "valatt");
+  }
+
+  void infer_shapes(ShapeFacts& shapes) const override {
+    const Shape values = cube(shapes, 0);
+    const Shape attention = cube(shapes, 1);
+    const int64_t features = values[2];
+    shapes.set_output(0, {is_self_attention ? values[0] : attention[1], values[1],
+                          features == kUnknownExtent ? features : features / projection_count()});
   }
 
   Values compute(Inputs& in) const override {

@@ -24,7 +24,7 @@ struct BatchNorm : Operation {
   std::optional<double> max_calib_range;
 
   void declare(Declaration& op) override {
-    op.name("BatchNorm");
+    op.name("BatchNorm", {"_npx_batch_norm"});
     op.doc(
         "Normalizes each channel, then scales and shifts it. Training uses the statistics of the "
         "batch, and its backward pass updates the moving ones, which inference uses. The output "

@@ -109,7 +109,7 @@ struct Filtering : Operation {
 
 struct Convolution : Filtering {
   void declare(Declaration& op) override {
-    op.name("Convolution");
+    op.name("Convolution", {"_npx_convolution"});
     op.doc("Slides filters over the data, and adds a bias.");
     declare_window(op, "The filters: (num_filter, channels / num_group, kernel...).");
     declare_filters(op);
@@ -151,7 +151,7 @@ struct Deconvolution : Filtering {
   }
 
   void declare(Declaration& op) override {
-    op.name("Deconvolution");
+    op.name("Deconvolution", {"_npx_deconvolution"});
     op.doc("The transpose of a convolution, which spreads each element over a window.");
     declare_window(op, "The filters: (channels, num_filter / num_group, kernel...).");
     op.attribute("adj", adj, "Elements added at the end of the output; fewer than the stride.")

@@ -22,7 +22,7 @@ struct Dropout : Operation {
   std::optional<bool> cudnn_off = false;
 
   void declare(Declaration& op) override {
-    op.name("Dropout");
+    op.name("Dropout", {"_npx_dropout"});
     op.doc("Sets random elements to zero, and scales the others so that the mean is kept.");
     op.input("data", "Any array.");
     op.outputs({"output", "mask"}, 1);

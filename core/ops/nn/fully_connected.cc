@@ -12,7 +12,7 @@ struct FullyConnected : Operation {
   bool flatten = true;
 
   void declare(Declaration& op) override {
-    op.name("FullyConnected");
+    op.name("FullyConnected", {"_npx_fully_connected", "_sparse_FullyConnected"});
     op.doc("A dense layer: data times the transposed weights, plus a bias.");
     op.input("data", "A batch of examples.");
     op.input("weight", "One row for each output.", InputRole::kWeight);
@@ -34,10 +34,10 @@ struct FullyConnected : Operation {
   }
 
   void infer_shapes(ShapeFacts& shapes) const override {
-    if (!no_bias) shapes.set_input(2, {num_hidden});
-    shapes.set_input(1, {num_hidden, kUnknownExtent});
     Shape data = shapes.input(0);
     if (!data.has_rank()) return;
+    if (!no_bias) shapes.set_input(2, {num_hidden});
+    shapes.set_input(1, {num_hidden, kUnknownExtent});
     const int kept = batch_rank(data);
     const Shape features = data.from(kept);
     if (features.is_complete()) shapes.set_input(1, {num_hidden, features.count()});

@@ -78,7 +78,7 @@ struct LayerNorm : ExampleNorm {
   int axis = -1;
 
   void declare(Declaration& op) override {
-    op.name("LayerNorm");
+    op.name("LayerNorm", {"_npx_layer_norm"});
     op.doc("Normalizes along one axis, then scales and shifts each position on it.");
     declare_ports(op, "position along the axis");
     op.attribute("axis", axis, "The axis.");

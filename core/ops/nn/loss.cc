@@ -181,7 +181,7 @@ struct RegressionOutput : Operation {
       : kind_(kind), name_(name), doc_(doc) {}
 
   void declare(Declaration& op) override {
-    op.name(name_);
+    op.name(name_, {fmt::format("_sparse_{}", name_)});
     op.doc(doc_);
     op.loss_head();
     op.input("data", "A batch of predictions.");
@@ -230,15 +230,14 @@ struct MakeLoss : SameShapeOperation {
     op.input("data", "The loss.");
     op.attribute("grad_scale", grad_scale, "The gradient, before normalization.");
     op.attribute("valid_thresh", valid_thresh, "Elements above this are valid.");
-    op.attribute("normalization", normalization,
-                 "Divide the gradient by nothing, the batch size, or the number of valid elements.")
+    op.attribute(
+          "normalization", normalization,
+          "Divide the gradient by nothing, by the product of all extents but the last, or by "
+          "the number of valid elements.")
         .choices({"null", "batch", "valid"});
   }
 
-  Values compute(Inputs& in) const override {
-    if (normalization == "batch") require_rank(in[0].shape(), 1);
-    return {in[0]};
-  }
+  Values compute(Inputs& in) const override { return {in[0]}; }
 
   Values gradient(const Backward& backward) const override {
     const Value& x = backward.inputs[0];
@@ -246,13 +245,14 @@ struct MakeLoss : SameShapeOperation {
       const Value each = grad_scale / divisor_from(greater(widened(x), valid_thresh));
       return {broadcast_to(cast(each, x.dtype()), x.shape())};
     }
-    return {full(x.type(), grad_scale / divisor_from(normalization == "batch" ? x.extent(0) : 1))};
+    const int batch_rank = normalization == "batch" ? std::max(x.rank() - 1, 0) : 0;
+    return {full(x.type(), grad_scale / divisor_from(x.shape().slice(0, batch_rank).product()))};
   }
 };
 
 struct PlainLoss : MakeLoss {
   void declare(Declaration& op) override {
-    op.name("make_loss");
+    op.name("make_loss", {"_sparse_make_loss"});
     op.doc("Marks the data as a loss whose sum is to be minimized.");
     op.loss_head();
     op.input("data", "The loss.");

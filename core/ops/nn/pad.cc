@@ -59,16 +59,25 @@ struct Pad : Operation {
     return embed(x, begin, Dims::filled(x.rank(), 1), shape, constant_value);
   }
 
-  Values compute(Inputs& in) const override {
-    MOXIE_REQUIRE(pad_width.size() == 2 * in[0].rank(),
+  void infer_shapes(ShapeFacts& shapes) const override {
+    Shape shape = shapes.input(0);
+    if (!shape.has_rank()) return;
+    MOXIE_REQUIRE(pad_width.size() == 2 * shape.rank(),
                   "attribute 'pad_width': expected two entries for each axis of shape {}, found {}",
-                  in[0].shape(), pad_width);
+                  shape, pad_width);
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+      if (shape[axis] == kUnknownExtent) continue;
+      shape[axis] = checked_add(shape[axis], pad_width[2 * axis] + pad_width[2 * axis + 1]);
+      MOXIE_REQUIRE(shape[axis] >= 0, "attribute 'pad_width': {} cuts off more than shape {} has",
+                    pad_width, shapes.input(0));
+    }
+    shapes.set_output(0, shape);
+  }
+
+  Values compute(Inputs& in) const override {
     Value y = with_borders(in[0]);
     for (int axis = 0; axis < y.rank(); ++axis) {
-      const int64_t rest = y.extent(axis) - cut(axis, 0) - cut(axis, 1);
-      MOXIE_REQUIRE(rest >= 0, "attribute 'pad_width': {} cuts off more than shape {} has",
-                    pad_width, in[0].shape());
-      y = slice_axis(y, axis, cut(axis, 0), rest);
+      y = slice_axis(y, axis, cut(axis, 0), y.extent(axis) - cut(axis, 0) - cut(axis, 1));
     }
     return {y};
   }

@@ -29,7 +29,7 @@ struct Pooling : Operation {
   Window window;  // unless pooling is global
 
   void declare(Declaration& op) override {
-    op.name("Pooling");
+    op.name("Pooling", {"_npx_pooling"});
     op.doc("Reduces each window of each channel to one number.");
     op.input("data", "A batch with channels and one to three spatial axes.");
     op.attribute("kernel", kernel, "The window's extents.").range(1, kMaxWindowEntry);

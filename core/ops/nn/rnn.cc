@@ -31,7 +31,7 @@ struct Rnn : Operation {
   Cell cell;
 
   void declare(Declaration& op) override {
-    op.name("RNN");
+    op.name("RNN", {"_npx_rnn"});
     op.doc(
         "Runs recurrent layers over a sequence. Steps times layers times directions may be at most "
         "262144.");

@@ -59,7 +59,7 @@ struct SequenceMask : Sequences {
   double value = 0;
 
   void declare(Declaration& op) override {
-    op.name("SequenceMask");
+    op.name("SequenceMask", {"_npx_sequence_mask"});
     op.doc("Overwrites the padding after each sequence.");
     declare_inputs(op);
     op.attribute("value", value, "What the padding becomes.");

@@ -45,7 +45,7 @@ struct SoftmaxFamily : Operation {
 
 struct Softmax : SoftmaxFamily {
   void declare(Declaration& op) override {
-    op.name("softmax");
+    op.name("softmax", {"_npx_softmax"});
     op.doc("Turns scores into probabilities: exp(x) / sum(exp(x)) along an axis.");
     op.input("data", "The scores.");
     op.input("length", "How many classes count at each place. The others get probability 0.");
@@ -76,7 +76,7 @@ struct Softmax : SoftmaxFamily {
 
 struct LogSoftmax : SoftmaxFamily {
   void declare(Declaration& op) override {
-    op.name("log_softmax");
+    op.name("log_softmax", {"_npx_log_softmax"});
     op.doc("The logarithm of softmax, computed without underflow.");
     op.input("data", "The scores.");
     declare_attributes(op, "Must be false.");

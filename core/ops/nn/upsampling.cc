@@ -54,15 +54,37 @@ struct UpSampling : Operation {
     signature.inputs = {{"data"}, {"weight", InputRole::kWeight, R"(["bilinear", {}])"}};
   }
 
+  Shape enlarged(Shape shape) const {
+    for (const int axis : {2, 3}) {
+      if (shape[axis] != kUnknownExtent) shape[axis] = checked_multiply(shape[axis], scale);
+    }
+    return shape;
+  }
+
+  static int64_t total_channels(const ShapeFacts& shapes) {
+    int64_t total = 0;
+    for (size_t i = 0; i < shapes.input_count(); ++i) {
+      const Shape& images = shapes.input(i);
+      if (images.rank() != 4 || images[1] == kUnknownExtent) return kUnknownExtent;
+      total = checked_add(total, images[1]);
+    }
+    return total;
+  }
+
   void infer_shapes(ShapeFacts& shapes) const override {
     if (!shapes.input(0).has_rank()) return;
     require_rank(shapes.input(0), 4, 4);
-    if (is_bilinear()) shapes.set_input(1, {shapes.input(0)[1], 1, kernel(), kernel()});
+    Shape output = enlarged(shapes.input(0));
+    if (is_bilinear()) {
+      shapes.set_input(1, {output[1], 1, kernel(), kernel()});
+    } else if (multi_input_mode == "concat") {
+      output[1] = total_channels(shapes);
+    }
+    shapes.set_output(0, output);
   }
 
   Values compute(Inputs& in) const override {
-    Shape shape = in[0].shape();
-    for (const int axis : {2, 3}) shape[axis] = checked_multiply(shape[axis], scale);
+    const Shape shape = enlarged(in[0].shape());
     if (is_bilinear()) {
       if (shape.contains(0)) return {full({shape, in[0].dtype()}, 0)};
       const Window window =

@@ -1,22 +1,36 @@
 #include "ops/primitives/pool.h"
 
+#include "backend/pool_selection.h"
 #include "base/error.h"
 
 namespace moxie {
 namespace {
 
-Values pool_gradient(PoolKind kind, const prim::Window& window, const Backward& backward) {
+Value select_maxima(const Values& operands, const prim::Window& window);
+
+// The operands are the gradient of the output and, for a maximum, the data and the output.
+Value spread(const Values& operands, PoolKind kind, const prim::Window& window,
+             const TensorType& type) {
   prim::PoolGradient primitive;
   primitive.kind = kind;
   primitive.window = window;
-  Values inputs = {backward.gradient()};
-  if (kind == PoolKind::kMaximum)
-    inputs.insert(inputs.end(), {backward.inputs[0], backward.outputs[0]});
-  return apply(share(primitive), inputs, {backward.inputs[0].type()}, [=](const Backward& second) {
-    MOXIE_REQUIRE(kind != PoolKind::kMaximum, ErrorKind::kNotImplemented,
-                  "the second derivative of max pooling is not implemented");
-    return Values{pool(second.gradient(), kind, window, second.inputs[0].shape().from(2))};
-  });
+  return apply(share(primitive), operands, {type}, [=](const Backward& backward) {
+    const Values& in = backward.inputs;
+    return Values{kind == PoolKind::kMaximum
+                      ? select_maxima({backward.gradient(), in[1], in[2]}, window)
+                      : pool(backward.gradient(), kind, window, in[0].shape().from(2))};
+  })[0];
+}
+
+// This and spreading to the maxima are each other's gradients, to any order.
+Value select_maxima(const Values& operands, const prim::Window& window) {
+  prim::PoolSelection primitive;
+  primitive.window = window;
+  return apply(share(primitive), operands, {operands[2].type()}, [=](const Backward& backward) {
+    const Values& in = backward.inputs;
+    return Values{
+        spread({backward.gradient(), in[1], in[2]}, PoolKind::kMaximum, window, in[0].type())};
+  })[0];
 }
 
 }  // namespace
@@ -30,8 +44,12 @@ Value pool(const Value& x, PoolKind kind, const prim::Window& window, const Dims
   primitive.window = window;
   Shape shape = x.shape().slice(0, 2);
   shape.append(positions);
-  return apply(share(primitive), {x}, {{shape, x.dtype()}},
-               [=](const Backward& backward) { return pool_gradient(kind, window, backward); })[0];
+  return apply(share(primitive), {x}, {{shape, x.dtype()}}, [=](const Backward& backward) {
+    Values operands = {backward.gradient()};
+    if (kind == PoolKind::kMaximum)
+      operands.insert(operands.end(), {backward.inputs[0], backward.outputs[0]});
+    return Values{spread(operands, kind, window, backward.inputs[0].type())};
+  })[0];
 }
 
 }  // namespace moxie

@@ -4,6 +4,7 @@
 #include "backend/cpu/cpu_backend.h"
 #include "backend/cpu/geometry.h"
 #include "backend/cpu/simd/targets.h"
+#include "backend/pool_selection.h"
 #include "base/parallel.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -97,18 +98,23 @@ HWY_INLINE void for_each_patch(const Geometry& geometry, PoolKind kind, int64_t 
   }
 }
 
+// Divides the output's rows among tasks.
+void for_row_ranges(const Geometry& geometry, FunctionRef<void(int64_t, int64_t)> work) {
+  const int64_t rows = geometry.batch * geometry.axes[0].output * geometry.axes[1].output;
+  const int64_t row_size = geometry.axes[2].output * geometry.input_channels;
+  parallel_for(rows, task_count(rows, ceil_div(kElementsPerTask, row_size)),
+               [&](int64_t first, int64_t last, int) { work(first, last); });
+}
+
 template <class T>
 class PoolKernel final : public Kernel {
  public:
   PoolKernel(const Geometry& geometry, PoolKind kind) : geometry_(geometry), kind_(kind) {}
 
   void run(const KernelArguments& arguments) const override {
-    const int64_t rows = geometry_.batch * geometry_.axes[0].output * geometry_.axes[1].output;
-    const int64_t row_size = geometry_.axes[2].output * geometry_.input_channels;
-    parallel_for(rows, task_count(rows, ceil_div(kElementsPerTask, row_size)),
-                 [&](int64_t first, int64_t last, int) HWY_ATTR {
-                   pool_rows(arguments.input<T>(0), arguments.output<T>(), first, last);
-                 });
+    for_row_ranges(geometry_, [&](int64_t first, int64_t last) HWY_ATTR {
+      pool_rows(arguments.input<T>(0), arguments.output<T>(), first, last);
+    });
   }
   std::string name() const override { return "pool"; }
 
@@ -203,6 +209,38 @@ class PoolGradientKernel final : public Kernel {
   PoolKind kind_;
 };
 
+template <class T>
+class PoolSelectionKernel final : public Kernel {
+ public:
+  explicit PoolSelectionKernel(const Geometry& geometry) : geometry_(geometry) {}
+
+  void run(const KernelArguments& arguments) const override {
+    const T* const source = arguments.input<T>(0);
+    const T* const x = arguments.input<T>(1);
+    const T* const y = arguments.input<T>(2);
+    const auto select = [&](const Patch& patch, int64_t image, int64_t pixel) HWY_ATTR {
+      for (int64_t channel = 0; channel < geometry_.input_channels; ++channel) {
+        int64_t place = -1;
+        patch.for_each_pixel([&](int64_t at) HWY_ATTR {
+          if (place < 0 && x[image + at + channel] == y[pixel + channel]) place = at;
+        });
+        arguments.output<T>()[pixel + channel] = place < 0 ? T{0} : source[image + place + channel];
+      }
+    };
+    for_row_ranges(geometry_, [&](int64_t first, int64_t last) HWY_ATTR {
+      for_each_patch(geometry_, PoolKind::kMaximum, first, last, select);
+    });
+  }
+  std::string name() const override { return "pool selection"; }
+
+ private:
+  Geometry geometry_;
+};
+
+KernelPtr make_selection(DType dtype, const Geometry& geometry) {
+  return make_floating_kernel<PoolSelectionKernel>(dtype, geometry);
+}
+
 KernelPtr make_pool(DType dtype, const Geometry& geometry, PoolKind kind, bool gradient) {
   return gradient ? make_floating_kernel<PoolGradientKernel>(dtype, geometry, kind)
                   : make_floating_kernel<PoolKernel>(dtype, geometry, kind);
@@ -217,6 +255,7 @@ namespace moxie::cpu {
 namespace {
 
 HWY_EXPORT(make_pool);
+HWY_EXPORT(make_selection);
 
 template <class P>
 void plan_pool(const P& pool, KernelPlan& plan) {
@@ -226,11 +265,16 @@ void plan_pool(const P& pool, KernelPlan& plan) {
   const Shape& given = plan.inputs[0].shape;
   const Shape& made = plan.outputs[0].shape;
   const Geometry geometry(pool.window, kIsGradient ? made : given, kIsGradient ? given : made);
-  plan.kernel = HWY_DYNAMIC_DISPATCH(make_pool)(dtype, geometry, pool.kind, kIsGradient);
+  if constexpr (std::is_same_v<P, prim::PoolSelection>) {
+    plan.kernel = HWY_DYNAMIC_DISPATCH(make_selection)(dtype, geometry);
+  } else {
+    plan.kernel = HWY_DYNAMIC_DISPATCH(make_pool)(dtype, geometry, pool.kind, kIsGradient);
+  }
 }
 
 const Implement<prim::Pool> pool(plan_pool);
 const Implement<prim::PoolGradient> pool_gradient(plan_pool);
+const Implement<prim::PoolSelection> pool_selection(plan_pool);
 
 }  // namespace
 }  // namespace moxie::cpu
