@@ -15,8 +15,10 @@ NUMBER = re.compile(r"(-?\d+\.\d+(?:e[-+]\d+)?)")
 SCENARIOS = sorted(
     path.stem for path in (ROOT / "tests/python/scenarios").glob("*.py") if path.stem != "report"
 )
-# These check Moxie alone, with assertions of their own, and print the library that they ran on.
-REFUSALS = [name for name in SCENARIOS if name.endswith("refusals")]
+# These run on Moxie alone, with assertions of their own, and print the library that they ran on.
+CHECKS = [f"scenarios/{name}" for name in SCENARIOS if name.endswith("refusals")] + sorted(
+    f"checks/{path.stem}" for path in (ROOT / "tests/python/checks").glob("*.py")
+)
 
 
 def run(command, library=None):
@@ -55,7 +57,9 @@ def compare(command, tolerance):
     return actual
 
 
-@pytest.mark.parametrize("scenario", [name for name in SCENARIOS if name not in REFUSALS])
+@pytest.mark.parametrize(
+    "scenario", [name for name in SCENARIOS if f"scenarios/{name}" not in CHECKS]
+)
 def test_scenario(scenario):
     compare(f"tests/python/scenarios/{scenario}.py", 1e-5)
 
@@ -78,9 +82,11 @@ def test_training(example):
 
 
 def test_vision_zoo():
-    compare("examples/python/vision_zoo.py resnet18_v1 --size 64", 1e-4)
+    lines = compare("examples/python/vision_zoo.py", 1e-4)
+    assert len(lines) == 9 * 3
+    assert not any("nan" in line for line in lines)
 
 
-@pytest.mark.parametrize("scenario", REFUSALS)
-def test_refusals(scenario):
-    assert run(f"tests/python/scenarios/{scenario}.py", MOXIE_LIBRARY) == [str(MOXIE_LIBRARY)]
+@pytest.mark.parametrize("script", CHECKS)
+def test_check(script):
+    assert run(f"tests/python/{script}.py", MOXIE_LIBRARY) == [str(MOXIE_LIBRARY)]
