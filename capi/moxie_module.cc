@@ -1,18 +1,12 @@
-// Modules, but for the functions that run over an iterator.
-#include "base/text.h"
+// Modules, but for making them and running them over an iterator.
+#include "data_iter.h"
 #include "moxie_objects.h"
-#include "train/module.h"
+#include "train/resume.h"
 
 using namespace moxie;
 using namespace moxie::capi;
 
 namespace {
-
-struct CreationOptions {
-  std::string device = "cpu(0)";
-
-  void declare(Schema& schema) { schema.attribute("device", device, "Where the module runs."); }
-};
 
 Leniency leniency_of(int flags) {
   if ((flags & ~(MOXIE_ALLOW_MISSING | MOXIE_ALLOW_EXTRA)) != 0) {
@@ -21,34 +15,13 @@ Leniency leniency_of(int flags) {
   return {(flags & MOXIE_ALLOW_MISSING) != 0, (flags & MOXIE_ALLOW_EXTRA) != 0};
 }
 
-// The symbol says which variables are auxiliary, so the prefixes add nothing.
-ArrayMap by_variable_name(const NamedArrays& given) {
-  ArrayMap arrays;
-  for (size_t i = 0; i < given.names.size(); ++i) {
-    std::string_view name = given.names[i];
-    if (name.starts_with("arg:") || name.starts_with("aux:")) name.remove_prefix(4);
-    MOXIE_REQUIRE(arrays.emplace(name, given.arrays[i]).second, ErrorKind::kValue,
-                  "expected one value for parameter {}, found two", quoted(name));
-  }
-  return arrays;
+void return_named_arrays(int64_t* count, const char* const** names, const NDArrayHandle** handles,
+                         NamedArrays contents) {
+  required(names, "names") = keep_strings<struct ParameterNames>(std::move(contents.names));
+  return_arrays(count, handles, contents.arrays);
 }
 
 }  // namespace
-
-int MoxieModuleCreate(SymbolHandle symbol, int64_t data_count, const char* const* data_names,
-                      int64_t label_count, const char* const* label_names, int64_t fixed_count,
-                      const char* const* fixed_names, int64_t option_count, const char* const* keys,
-                      const char* const* values, MoxieModule* module) {
-  return guard([&] {
-    const auto given = parse_attributes<CreationOptions>(attributes_of(option_count, keys, values));
-    const ModuleOptions options{strings_of(data_names, data_count, "data_names"),
-                                strings_of(label_names, label_count, "label_names"),
-                                strings_of(fixed_names, fixed_count, "fixed_names"),
-                                Device::parse(given.device)};
-    auto made = std::make_shared<Module>(snapshot_of(symbol), options);
-    return_handle(module, std::make_shared<ModuleObject>(std::move(made)));
-  });
-}
 
 int MoxieModuleFree(MoxieModule module) {
   return guard([&] { free_handle<ModuleObject>(module); });
@@ -67,17 +40,14 @@ int MoxieModuleInitParameters(MoxieModule module, MoxieInitializer initializer) 
 int MoxieModuleSetParameters(MoxieModule module, int64_t count, const char* const* names,
                              const NDArrayHandle* arrays, int flags) {
   return guard([&] {
-    const NamedArrays given{arrays_of(arrays, count, "arrays"), strings_of(names, count, "names")};
-    value_of(module)->set_parameters(by_variable_name(given), leniency_of(flags));
+    value_of(module)->set_parameters(parameters_of(count, names, arrays), leniency_of(flags));
   });
 }
 
 int MoxieModuleGetParameters(MoxieModule module, int64_t* count, const char* const** names,
                              const NDArrayHandle** arrays) {
   return guard([&] {
-    NamedArrays parameters = join_parameters(value_of(module)->parameters());
-    required(names, "names") = keep_strings<struct ParameterNames>(std::move(parameters.names));
-    return_arrays(count, arrays, parameters.arrays);
+    return_named_arrays(count, names, arrays, join_parameters(value_of(module)->parameters()));
   });
 }
 
@@ -95,9 +65,34 @@ int MoxieModuleLoadCheckpoint(MoxieModule module, const char* prefix, int64_t ep
     const Leniency leniency = leniency_of(flags);
     const std::string path = checkpoint_params_path(std::string(text_of(prefix, "prefix")),
                                                     narrow<int>(epoch, "the epoch"));
-    const NamedArrays contents = join_parameters(split_parameters(load_params(path), path));
+    const ArrayMap contents = by_name(split_parameters(load_params(path), path));
     in_context([&]() -> const std::string& { return path; },
-               [&] { target->set_parameters(by_variable_name(contents), leniency); });
+               [&] { target->set_parameters(contents, leniency); });
+  });
+}
+
+int MoxieModuleSaveTraining(MoxieModule module, DataIterHandle iterator, const char* prefix,
+                            int64_t epoch) {
+  return guard([&] {
+    const auto source = value_of(module);
+    const auto batches = iterator ? iterator_of(iterator) : nullptr;
+    save_training(*source, batches.get(), std::string(text_of(prefix, "prefix")),
+                  narrow<int>(epoch, "the epoch"));
+  });
+}
+
+int MoxieModuleResumeTraining(MoxieModule module, DataIterHandle iterator, const char* prefix,
+                              int64_t epoch, int64_t* begin_epoch, int64_t* batches) {
+  return guard([&] {
+    const auto target = value_of(module);
+    const auto source = iterator ? iterator_of(iterator) : nullptr;
+    int64_t& epoch_result = required(begin_epoch, "begin_epoch");
+    int64_t& batches_result = required(batches, "batches");
+    const FitProgress progress =
+        resume_training(*target, source.get(), std::string(text_of(prefix, "prefix")),
+                        narrow<int>(epoch, "the epoch"));
+    epoch_result = progress.epoch;
+    batches_result = progress.batches;
   });
 }
 
@@ -105,11 +100,28 @@ int MoxieModuleSetOptimizer(MoxieModule module, MoxieOptimizer optimizer) {
   return guard([&] { value_of(module)->set_optimizer(value_of(optimizer)); });
 }
 
+int MoxieModuleGetOptimizer(MoxieModule module, MoxieOptimizer* optimizer) {
+  return guard([&] {
+    std::shared_ptr<Optimizer> own = value_of(module)->optimizer();
+    required(optimizer, "optimizer") = nullptr;
+    if (own) return_handle(optimizer, std::make_shared<OptimizerObject>(std::move(own)));
+  });
+}
+
+int MoxieModuleSetRateMultiplier(MoxieModule module, const char* name, double lr_mult) {
+  return guard([&] { value_of(module)->set_multipliers(text_of(name, "name"), lr_mult, {}); });
+}
+
+int MoxieModuleSetDecayMultiplier(MoxieModule module, const char* name, double wd_mult) {
+  return guard([&] { value_of(module)->set_multipliers(text_of(name, "name"), {}, wd_mult); });
+}
+
 int MoxieModuleForward(MoxieModule module, int64_t data_count, const NDArrayHandle* data,
                        int64_t label_count, const NDArrayHandle* labels, int is_training) {
   return guard([&] {
-    value_of(module)->forward(arrays_of(data, data_count, "data"),
-                              arrays_of(labels, label_count, "labels"), is_training != 0);
+    value_of(module)->forward(
+        {arrays_of(data, data_count, "data"), arrays_of(labels, label_count, "labels")},
+        is_training != 0);
   });
 }
 
@@ -127,11 +139,22 @@ int MoxieModuleUpdate(MoxieModule module) {
 int MoxieModuleStep(MoxieModule module, int64_t data_count, const NDArrayHandle* data,
                     int64_t label_count, const NDArrayHandle* labels) {
   return guard([&] {
-    value_of(module)->step(arrays_of(data, data_count, "data"),
-                           arrays_of(labels, label_count, "labels"));
+    value_of(module)->step(
+        {arrays_of(data, data_count, "data"), arrays_of(labels, label_count, "labels")});
   });
 }
 
 int MoxieModuleGetOutputs(MoxieModule module, int64_t* count, const NDArrayHandle** outputs) {
   return guard([&] { return_arrays(count, outputs, value_of(module)->outputs()); });
+}
+
+int MoxieModuleGetGradients(MoxieModule module, int64_t* count, const char* const** names,
+                            const NDArrayHandle** gradients) {
+  return guard(
+      [&] { return_named_arrays(count, names, gradients, value_of(module)->gradients()); });
+}
+
+int MoxieModuleGetInputGradients(MoxieModule module, int64_t* count,
+                                 const NDArrayHandle** gradients) {
+  return guard([&] { return_arrays(count, gradients, value_of(module)->input_gradients()); });
 }

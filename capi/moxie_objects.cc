@@ -27,6 +27,19 @@ std::vector<InputType> input_types_of(int64_t count, const char* const* names, c
   return inputs;
 }
 
+// The symbol says which variables are auxiliary, so the prefixes add nothing.
+ArrayMap parameters_of(int64_t count, const char* const* names, const NDArrayHandle* arrays) {
+  const NamedArrays given{arrays_of(arrays, count, "arrays"), strings_of(names, count, "names")};
+  ArrayMap result;
+  for (size_t i = 0; i < given.names.size(); ++i) {
+    std::string_view name = given.names[i];
+    if (name.starts_with("arg:") || name.starts_with("aux:")) name.remove_prefix(4);
+    MOXIE_REQUIRE(result.emplace(name, given.arrays[i]).second, ErrorKind::kValue,
+                  "expected one value for parameter {}, found two", quoted(name));
+  }
+  return result;
+}
+
 void return_arrays(int64_t* count, const NDArrayHandle** handles, std::span<const Array> arrays) {
   int64_t& count_result = required(count, "count");
   const NDArrayHandle*& handles_result = required(handles, "arrays");

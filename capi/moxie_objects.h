@@ -1,6 +1,7 @@
 // What the handles of moxie.h stand for, and the arguments that several of its functions take.
 #pragma once
 
+#include "formats/checkpoint.h"
 #include "moxie/moxie.h"
 #include "objects.h"
 #include "train/inputs.h"
@@ -40,6 +41,16 @@ inline auto value_of(MoxieInitializer handle) {
 inline auto value_of(MoxieOptimizer handle) { return object_of<OptimizerObject>(handle)->value; }
 inline auto value_of(MoxieMetric handle) { return object_of<MetricObject>(handle)->value; }
 inline auto value_of(MoxieModule handle) { return object_of<ModuleObject>(handle)->value; }
+
+template <class Handle>
+auto values_of(const Handle* handles, int64_t count, std::string_view name) {
+  std::vector<decltype(value_of(Handle{}))> values;
+  for (Handle handle : list_of(handles, count, name)) values.push_back(value_of(handle));
+  return values;
+}
+
+// By variable name: a prefix "arg:" or "aux:" is dropped.
+ArrayMap parameters_of(int64_t count, const char* const* names, const NDArrayHandle* arrays);
 
 // `dtypes` may be null.
 std::vector<InputType> input_types_of(int64_t count, const char* const* names, const int* ranks,

@@ -23,3 +23,11 @@ int MoxieOptimizerGetLearningRate(MoxieOptimizer optimizer, double* rate) {
 int MoxieOptimizerSetLearningRate(MoxieOptimizer optimizer, double rate) {
   return guard([&] { value_of(optimizer)->set_learning_rate(rate); });
 }
+
+int MoxieOptimizerGetScheduledRate(MoxieOptimizer optimizer, int64_t update, double* rate) {
+  return guard([&] {
+    const auto source = value_of(optimizer);
+    if (update < 1) refuse("expected the number of an update, from 1, found {}", update);
+    required(rate, "rate") = source->scheduled_rate(update);
+  });
+}

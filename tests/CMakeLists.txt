@@ -38,6 +38,7 @@ target_compile_definitions(abi_tests PRIVATE
 add_test(NAME baseline_kernels COMMAND abi_tests [kernels])
 set_tests_properties(baseline_kernels PROPERTIES ENVIRONMENT MOXIE_MAX_SIMD=baseline)
 
+add_subdirectory(docs)
 add_subdirectory(parity)
 
 # Where MXNet is installed, it writes its results for the sample table before the driver runs.

@@ -1,6 +1,5 @@
 #include "base/random.h"
 
-#include <map>
 #include <numeric>
 
 #include "base/process.h"
@@ -8,25 +7,30 @@
 namespace moxie {
 namespace {
 
-struct Generators {
+struct Generators : RandomState {
   ProcessMutex mutex;
-  uint64_t seed = 0;
-  std::map<uint64_t, RandomKey> by_device;
 };
 
-// 0 for cpu(0).
 uint64_t number_of(const Device& device) {
   return static_cast<uint64_t>(static_cast<uint32_t>(device.id)) * 2 + (device.is_host() ? 0 : 1);
 }
 
 }  // namespace
 
-void seed_random(uint64_t seed) {
+RandomState random_state() {
   auto& generators = immortal<Generators>();
   const std::lock_guard lock(generators.mutex);
-  generators.seed = seed;
-  generators.by_device.clear();
+  return {generators.seed, generators.by_device};
 }
+
+void restore_random_state(RandomState state) {
+  auto& generators = immortal<Generators>();
+  const std::lock_guard lock(generators.mutex);
+  generators.seed = state.seed;
+  generators.by_device = std::move(state.by_device);
+}
+
+void seed_random(uint64_t seed) { restore_random_state({seed}); }
 
 void seed_random(uint64_t seed, const Device& device) {
   auto& generators = immortal<Generators>();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "base/device.h"
@@ -16,6 +17,16 @@ void seed_random(uint64_t seed, const Device& device);
 
 // Takes `count` consecutive streams from the device, and returns the first.
 RandomKey reserve_random_streams(const Device& device, uint64_t count);
+
+// All that decides which numbers come next.
+struct RandomState {
+  uint64_t seed = 0;
+  // Those that have been used or seeded. cpu(i) has the number 2 i, and gpu(i) 2 i + 1.
+  std::map<uint64_t, RandomKey> by_device;
+};
+
+RandomState random_state();
+void restore_random_state(RandomState state);
 
 // 0 to count - 1 in a uniformly random order that depends only on the key.
 std::vector<int64_t> random_permutation(int64_t count, RandomKey key);

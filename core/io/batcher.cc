@@ -69,7 +69,7 @@ class Batcher : public Iterator {
     borrowed_ = position.borrowed;
     remembering_failure([&] {
       start(pass_);
-      skip(position.rows);
+      if (state_ != State::kOver) skip(position.rows);
     });
   }
 

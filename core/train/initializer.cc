@@ -14,6 +14,32 @@
 namespace moxie {
 namespace {
 
+struct NamedInitializer : Initializer {
+  Array fill(const Blank& blank) const final {
+    const std::optional<Array> annotated = annotated_value(blank, *this);
+    return annotated ? *annotated : unannotated(blank);
+  }
+  virtual Array unannotated(const Blank& blank) const;
+  // `outer` is the initializer that was asked: this one, unless an annotation named this one.
+  virtual Array draw_weight(const Blank& blank, const Initializer& outer) const = 0;
+};
+
+// One whose weights depend on nothing but their type.
+struct ValueInitializer : NamedInitializer {
+  virtual Value draw(const TensorType& type) const = 0;
+
+  Array draw_weight(const Blank& blank, const Initializer& /*outer*/) const final {
+    return evaluate_eagerly(blank.device, {},
+                            [&](const Values& /*inputs*/) { return Values{draw(blank.type)}; })[0];
+  }
+};
+
+Array filled(const Blank& blank, double value) {
+  return evaluate_eagerly(blank.device, {}, [&](const Values& /*inputs*/) {
+    return Values{full(blank.type, value)};
+  })[0];
+}
+
 TensorType drawn_type(const TensorType& type) {
   return {type.shape, type.dtype == DType::kFloat64 ? DType::kFloat64 : DType::kFloat32};
 }
@@ -26,7 +52,7 @@ Value draw_normal(const TensorType& type, double sigma, double mean = 0) {
   return cast(random_normal(drawn_type(type)) * sigma + mean, type.dtype);
 }
 
-struct Uniform : Initializer {
+struct Uniform : ValueInitializer {
   double scale = 0.07;
   double mu = 0;
 
@@ -37,7 +63,7 @@ struct Uniform : Initializer {
   Value draw(const TensorType& type) const override { return draw_uniform(type, scale, mu); }
 };
 
-struct Normal : Initializer {
+struct Normal : ValueInitializer {
   double sigma = 0.01;
   double mu = 0;
 
@@ -54,7 +80,7 @@ void require_matrix(const Shape& shape) {
 }
 
 // An initializer whose spread depends on how many inputs and outputs a unit has.
-struct FanInitializer : Initializer {
+struct FanInitializer : ValueInitializer {
   std::string factor_type = "avg";
 
   void declare_fan(Schema& schema) {
@@ -114,7 +140,7 @@ Value orthonormal_rows(const Value& matrix) {
   return concatenate({top, orthonormal_rows(rest)}, 0);
 }
 
-struct Orthogonal : Initializer {
+struct Orthogonal : ValueInitializer {
   double scale = 1.414;
   std::string rand_type = "uniform";
 
@@ -137,7 +163,7 @@ struct Orthogonal : Initializer {
 };
 
 // Filters with which a transposed convolution interpolates linearly.
-struct Bilinear : Initializer {
+struct Bilinear : ValueInitializer {
   void declare(Schema& /*schema*/) {}
 
   Value draw(const TensorType& type) const override {
@@ -153,7 +179,7 @@ struct Bilinear : Initializer {
   }
 };
 
-struct LstmBias : Initializer {
+struct LstmBias : ValueInitializer {
   double forget_bias = 1;
 
   void declare(Schema& schema) {
@@ -168,7 +194,7 @@ struct LstmBias : Initializer {
   }
 };
 
-struct Constant : Initializer {
+struct Constant : ValueInitializer {
   double value = 0;
 
   void declare(Schema& schema) {
@@ -178,24 +204,106 @@ struct Constant : Initializer {
 };
 
 template <int kValue>
-struct Filled : Initializer {
+struct Filled : ValueInitializer {
   void declare(Schema& /*schema*/) {}
   Value draw(const TensorType& type) const override { return full(type, kValue); }
 };
 
-constexpr CatalogEntry<Initializer> kInitializers[] = {
-    {"bilinear", make_configured<Initializer, Bilinear>},
-    {"constant", make_configured<Initializer, Constant>},
-    {"lstmbias", make_configured<Initializer, LstmBias>},
-    {"msraprelu", make_configured<Initializer, MsraPrelu>},
-    {"normal", make_configured<Initializer, Normal>},
-    {"one", make_configured<Initializer, Filled<1>>},
-    {"ones", make_configured<Initializer, Filled<1>>},
-    {"orthogonal", make_configured<Initializer, Orthogonal>},
-    {"uniform", make_configured<Initializer, Uniform>},
-    {"xavier", make_configured<Initializer, Xavier>},
-    {"zero", make_configured<Initializer, Filled<0>>},
-    {"zeros", make_configured<Initializer, Filled<0>>},
+std::shared_ptr<const NamedInitializer> annotated_initializer(std::string_view annotation);
+
+// The one vector of the RNN operator: the matrices of each layer, direction and gate, for the input
+// and then for the state, followed by their biases in the same order.
+struct FusedRnn : NamedInitializer {
+  std::string init;
+  int num_hidden = 0;
+  int num_layers = 0;
+  std::string mode;
+  bool bidirectional = false;
+  double forget_bias = 1;
+
+  void declare(Schema& schema) {
+    schema.attribute("init", init, "The initializer of each matrix, as __init__ spells it.");
+    schema.attribute("num_hidden", num_hidden, "The size of the state.").required().at_least(1);
+    schema.attribute("num_layers", num_layers, "The number of layers.").required().at_least(1);
+    schema.attribute("mode", mode, "The kind of cell.")
+        .required()
+        .choices({"gru", "lstm", "rnn_relu", "rnn_tanh"});
+    schema.attribute("bidirectional", bidirectional, "Whether layers run both ways.");
+    schema.attribute("forget_bias", forget_bias, "Both biases of an LSTM's forget gate.");
+  }
+
+  std::vector<std::string_view> gates() const {
+    if (mode == "lstm") return {"_i", "_f", "_c", "_o"};
+    if (mode == "gru") return {"_r", "_z", "_o"};
+    return {""};
+  }
+  int64_t directions() const { return bidirectional ? 2 : 1; }
+
+  int64_t input_size(const Shape& shape) const {
+    const int64_t rows = directions() * std::ssize(gates()) * num_hidden;
+    const int64_t later_layers =
+        checked_multiply(num_layers - 1, (directions() + 1) * num_hidden + 2);
+    const int64_t columns = shape.rank() == 1 && shape[0] % rows == 0 ? shape[0] / rows : 0;
+    MOXIE_REQUIRE(columns - num_hidden - 2 > later_layers, ErrorKind::kValue,
+                  "expected the parameter vector of {} {} layers of {} units, found shape {}",
+                  num_layers, mode, num_hidden, shape);
+    return columns - num_hidden - 2 - later_layers;
+  }
+
+  Array unannotated(const Blank& blank) const override {
+    return blank.name.ends_with("parameters") ? draw_weight(blank, *this)
+                                              : NamedInitializer::unannotated(blank);
+  }
+
+  Array draw_weight(const Blank& blank, const Initializer& outer) const override {
+    MOXIE_REQUIRE(!init.empty() || &outer != this, ErrorKind::kValue,
+                  "expected the option 'init', since no other initializer can draw the matrices");
+    const InitializerPtr own = init.empty() ? nullptr : annotated_initializer(init);
+    const Initializer& inner = own ? *own : outer;
+    if (&outer == this && blank.type.shape.rank() != 1) return inner.fill(blank);
+
+    const int64_t inputs = input_size(blank.type.shape);
+    const Array whole(blank.type, blank.device);
+    int64_t at = 0;
+    for (const bool is_bias : {false, true}) {
+      for (int64_t cell = 0; cell < num_layers * directions(); ++cell) {
+        const int64_t layer = cell / directions();
+        const std::pair<std::string_view, int64_t> sources[] = {
+            {"i2h", layer == 0 ? inputs : directions() * num_hidden}, {"h2h", num_hidden}};
+        for (const auto& [source, columns] : sources) {
+          for (const std::string_view gate : gates()) {
+            const Blank part{
+                fmt::format("{}{}_{}{}_{}", cell % directions() == 0 ? 'l' : 'r', layer, source,
+                            gate, is_bias ? "bias" : "weight"),
+                {is_bias ? Shape{num_hidden} : Shape{num_hidden, columns}, blank.type.dtype},
+                blank.device};
+            const int64_t count = part.type.shape.count();
+            whole.slice(at, at + count)
+                .reshaped(part.type.shape)
+                .copy_from(is_bias && gate == "_f" ? filled(part, forget_bias) : inner.fill(part));
+            at += count;
+          }
+        }
+      }
+    }
+    return whole;
+  }
+};
+
+constexpr CatalogEntry<NamedInitializer> kInitializers[] = {
+    {"bilinear", make_configured<NamedInitializer, Bilinear>},
+    {"constant", make_configured<NamedInitializer, Constant>},
+    {"fusedrnn", make_configured<NamedInitializer, FusedRnn>},
+    {"lstmbias", make_configured<NamedInitializer, LstmBias>},
+    {"msraprelu", make_configured<NamedInitializer, MsraPrelu>},
+    {"normal", make_configured<NamedInitializer, Normal>},
+    {"one", make_configured<NamedInitializer, Filled<1>>},
+    {"ones", make_configured<NamedInitializer, Filled<1>>},
+    {"orthogonal", make_configured<NamedInitializer, Orthogonal>},
+    {"uniform", make_configured<NamedInitializer, Uniform>},
+    {"xavier", make_configured<NamedInitializer, Xavier>},
+    {"zero", make_configured<NamedInitializer, Filled<0>>},
+    {"zeros", make_configured<NamedInitializer, Filled<0>>},
 };
 
 constexpr std::pair<std::string_view, double> kValuesBySuffix[] = {
@@ -204,16 +312,16 @@ constexpr std::pair<std::string_view, double> kValuesBySuffix[] = {
     {"moving_inv_var", 0}, {"min", 0},        {"max", 1},
 };
 
-Value draw_variable(const Initializer& for_weights, std::string_view name,
-                    const AttributeMap& annotations, const TensorType& type) {
-  const auto annotation = annotations.find("__init__");
-  if (annotation != annotations.end() && !trim(annotation->second).empty()) {
-    const InitAnnotation parsed = parse_init_annotation(annotation->second);
-    return make_initializer(parsed.name, parsed.attributes)->draw(type);
-  }
-  if (name.ends_with("weight")) return for_weights.draw(type);
+std::shared_ptr<const NamedInitializer> annotated_initializer(std::string_view annotation) {
+  const InitAnnotation parsed = parse_init_annotation(annotation);
+  return make_from_catalog<NamedInitializer>(kInitializers, "initializer", parsed.name,
+                                             parsed.attributes);
+}
+
+Array NamedInitializer::unannotated(const Blank& blank) const {
+  if (blank.name.ends_with("weight")) return draw_weight(blank, *this);
   for (const auto& [suffix, value] : kValuesBySuffix) {
-    if (name.ends_with(suffix)) return full(type, value);
+    if (blank.name.ends_with(suffix)) return filled(blank, value);
   }
   fail(ErrorKind::kValue,
        "expected an __init__ annotation or a name that ends in weight, bias, gamma, beta, "
@@ -222,18 +330,20 @@ Value draw_variable(const Initializer& for_weights, std::string_view name,
 
 }  // namespace
 
-Array Initializer::initial_value(std::string_view name, const AttributeMap& annotations,
-                                 const TensorType& type, const Device& device) const {
-  const auto body = [&](const Values& /*inputs*/) {
-    return Values{draw_variable(*this, name, annotations, type)};
-  };
-  return in_context([&] { return fmt::format("initializing {}", quoted(name)); },
-                    [&] { return evaluate_eagerly(device, {}, body)[0]; });
+Array Initializer::initial_value(const Blank& blank) const {
+  return in_context([&] { return fmt::format("initializing {}", quoted(blank.name)); },
+                    [&] { return fill(blank); });
 }
 
-std::shared_ptr<const Initializer> make_initializer(std::string_view name,
-                                                    const AttributeMap& attributes) {
-  return make_from_catalog<Initializer>(kInitializers, "initializer", name, attributes);
+std::optional<Array> annotated_value(const Blank& blank, const Initializer& outer) {
+  const auto annotation = blank.annotations.find("__init__");
+  if (annotation == blank.annotations.end() || trim(annotation->second).empty())
+    return std::nullopt;
+  return annotated_initializer(annotation->second)->draw_weight(blank, outer);
+}
+
+InitializerPtr make_initializer(std::string_view name, const AttributeMap& attributes) {
+  return make_from_catalog<NamedInitializer>(kInitializers, "initializer", name, attributes);
 }
 
 }  // namespace moxie

@@ -1,4 +1,4 @@
-// Passes of a module over an iterator. Each starts by rewinding it.
+// Passes of a module over an iterator. Each starts by rewinding it, unless it was resumed.
 #pragma once
 
 #include <functional>
@@ -21,7 +21,7 @@ struct FitOptions {
   FitCallback after_epoch;
 };
 
-// Throws if an output becomes NaN.
+// Validates and resumes as the module's FitState says. Throws if an output becomes NaN.
 void fit(Module& module, Iterator& iterator, Metrics metrics, const FitOptions& options);
 
 // A negative `max_batches` is no limit.

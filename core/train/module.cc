@@ -1,234 +1,192 @@
 #include "train/module.h"
 
 #include "base/text.h"
-#include "train/conversion.h"
 
 namespace moxie {
 namespace {
 
-// Enough for training, validation and their last batches. One that was dropped is quickly made
-// again, since executors share their compiled Programs.
-constexpr size_t kMostRunners = 8;
-
-std::vector<size_t> input_positions(const Graph& graph, const ModuleOptions& options) {
-  graph.require_composed();
-  MOXIE_REQUIRE(!options.data_names.empty(), ErrorKind::kValue,
-                "expected at least one data name, found none");
-  std::vector<size_t> positions;
-  const auto add = [&](const std::string& name, std::string_view what) {
-    const size_t position = position_of(graph.arguments(), name, what);
-    MOXIE_REQUIRE(std::ranges::find(positions, position) == positions.end(), ErrorKind::kValue,
-                  "expected each input to be named once, found {} twice", quoted(name));
-    positions.push_back(position);
-  };
-  for (const std::string& name : options.data_names) add(name, "data name");
-  for (const std::string& name : options.label_names) add(name, "label name");
-  return positions;
-}
-
-bool is_loss(const NodePtr& node) { return !node->is_variable() && node->op->is_loss_head(); }
-
-// A loss head needs its label only for the gradient.
-bool outputs_depend_on(const Graph& graph, const std::vector<std::string>& label_names) {
-  const auto is_label = [&](const Entry& entry) {
-    return entry.node->is_variable() &&
-           std::ranges::find(label_names, entry.node->name) != label_names.end();
-  };
-  return std::ranges::any_of(graph.symbol().outputs(), is_label) ||
-         std::ranges::any_of(graph.nodes(), [&](const NodePtr& node) {
-           return !is_loss(node) && std::ranges::any_of(node->inputs, is_label);
-         });
+void check_against_values(const UpdaterState& state, const ArrayMap& values) {
+  for (const auto& [name, arrays] : state.arrays) {
+    const auto value = values.find(name);
+    MOXIE_REQUIRE(value != values.end(), ErrorKind::kValue,
+                  "expected optimizer state only for parameters, found some for {}", quoted(name));
+    for (const Array& array : arrays) {
+      MOXIE_REQUIRE(array.type() == value->second.type(), ErrorKind::kValue,
+                    "parameter {}: expected optimizer state of {}, found {}", quoted(name),
+                    value->second.type(), array.type());
+    }
+  }
 }
 
 }  // namespace
 
-Module::Module(Symbol symbol, const ModuleOptions& options)
-    : graph_(std::move(symbol)),
-      device_(options.device),
-      data_count_(options.data_names.size()),
-      inputs_(input_positions(graph_, options)),
-      inference_reads_labels_(outputs_depend_on(graph_, options.label_names)),
-      input_dtypes_(inputs_.size(), DType::kUnknown),
-      parameters_(graph_, device_, inputs_, options.fixed_names) {
-  require_available(device_);
+int64_t Feed::example_count() const {
+  if (examples) return *examples;
+  return !data.empty() && data[0].shape().rank() > 0 ? data[0].shape()[0] : 1;
 }
 
-std::vector<TensorType> Module::infer(const std::vector<TensorType>& inputs) const {
-  std::vector<Shape> shapes(graph_.entry_count(), Shape::unknown());
-  std::vector<DType> dtypes(graph_.entry_count(), DType::kUnknown);
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    shapes[graph_.entry_id(input(i))] = inputs[i].shape;
-    dtypes[graph_.entry_id(input(i))] = inputs[i].dtype;
-  }
-  return parameters_.infer(std::move(shapes), std::move(dtypes));
+std::vector<Array> Module::step(const Feed& feed) {
+  std::vector<Array> results = forward(feed, true);
+  backward({});
+  update();
+  return results;
 }
 
-void Module::settle(const std::vector<TensorType>& types) {
-  parameters_.settle(types);
-  for (size_t i = 0; i < inputs_.size(); ++i) {
-    input_dtypes_[i] = types[graph_.entry_id(input(i))].dtype;
+void Module::update() {
+  for (ParameterSet* set : parameter_sets()) {
+    const auto held = set->lock();
+    MOXIE_REQUIRE(set->update(), "expected a backward before each update");
   }
-}
-
-void Module::bind(std::span<const InputType> inputs) {
-  const std::lock_guard lock(mutex_);
-  std::vector<const Node*> variables;
-  variables.reserve(inputs_.size());
-  for (size_t i = 0; i < inputs_.size(); ++i) variables.push_back(&input(i));
-  std::vector<TensorType> known(inputs_.size(), {Shape::unknown(), DType::kUnknown});
-  for (const auto& [name, type] : inputs) {
-    known[position_of(variables, name, "data or label name")] = type;
-  }
-  settle(infer(known));
-  runners_.clear();
-  last_pass_.reset();
 }
 
 void Module::initialize(const Initializer& initializer) {
-  const std::lock_guard lock(mutex_);
-  parameters_.initialize(initializer);
+  ArrayMap values;
+  for (const ParameterSet* set : parameter_sets()) {
+    for (const Parameter& parameter : set->all()) {
+      // An initializer may be the user's, and may use the module, so it runs without the lock.
+      auto held = set->lock();
+      const Weight weight = *parameter.weight;
+      held.unlock();
+      if (!weight.value.is_none()) continue;
+      MOXIE_REQUIRE(weight.type.shape.has_rank(),
+                    "the shape of parameter {} is unknown: bind the module before initializing it",
+                    quoted(parameter.name()));
+      values[parameter.name()] = initializer.initial_value(
+          {parameter.name(), weight.type, set->store()->device, parameter.variable->attributes});
+    }
+  }
+  set_parameters(values, {.allow_missing = true});
+}
+
+void Module::check_names(const ArrayMap& values, Leniency leniency) {
+  std::vector<const Node*> variables;
+  std::vector<std::string> missing;
+  for (const ParameterSet* set : parameter_sets()) {
+    std::ranges::copy(set->graph().variables(), std::back_inserter(variables));
+    for (const Parameter& parameter : set->all()) {
+      if (!values.contains(parameter.name())) missing.push_back(parameter.name());
+    }
+  }
+  // Some checkpoints hold arrays for the inputs too, which do no harm.
+  if (!leniency.allow_extra) {
+    for (const auto& entry : values) position_of(variables, entry.first, "parameter");
+  }
+  MOXIE_REQUIRE(leniency.allow_missing || missing.empty(), ErrorKind::kValue,
+                "expected a value for every parameter, found none for {}", list_names(missing));
 }
 
 void Module::set_parameters(const ArrayMap& values, Leniency leniency) {
-  const std::lock_guard lock(mutex_);
-  parameters_.assign(values, leniency);
+  check_names(values, leniency);
+  for (const ParameterSet* set : parameter_sets()) {
+    const auto held = set->lock();
+    set->check(values);
+  }
+  for (ParameterSet* set : parameter_sets()) {
+    const auto held = set->lock();
+    set->assign(values);
+  }
 }
 
-Parameters Module::parameters() const {
-  const std::lock_guard lock(mutex_);
-  Parameters copies = parameters_.values();
-  for (ArrayMap* arrays : {&copies.arguments, &copies.auxiliary_states}) {
-    for (auto& [name, array] : *arrays) array = array.clone(Device{});
+Parameters Module::parameters() {
+  Parameters copies;
+  for (const ParameterSet* set : parameter_sets()) {
+    const auto held = set->lock();
+    set->require_values();
+    for (const Parameter& parameter : set->all()) {
+      (parameter.is_auxiliary ? copies.auxiliary_states : copies.arguments)
+          .emplace(parameter.name(), parameter.weight->value.clone(Device{}));
+    }
   }
   return copies;
 }
 
-void Module::set_optimizer(std::shared_ptr<const Optimizer> optimizer) {
-  const std::lock_guard lock(mutex_);
-  optimizer_ = std::move(optimizer);
-  updater_.reset();
-}
-
-Updater& Module::updater() {
-  MOXIE_REQUIRE(optimizer_, "expected a module with an optimizer, found one that has none yet");
-  return updater_ ? *updater_ : updater_.emplace(optimizer_, parameters_.trained(), device_);
-}
-
-void Module::add_gradients(Bindings& bindings) {
-  if (gradients_.empty()) {
-    std::vector<Array> gradients(graph_.arguments().size());
-    for (const Parameter* parameter : parameters_.trained()) {
-      gradients[parameter->position] = Array(parameter->type, device_);
+NamedArrays Module::gradients() {
+  NamedArrays result;
+  for (ParameterSet* set : parameter_sets()) {
+    const auto held = set->lock();
+    const std::vector<Array> arrays = set->gradients();
+    for (size_t i = 0; i < arrays.size(); ++i) {
+      if (arrays[i].is_none()) continue;
+      result.names.push_back(set->graph().arguments()[i]->name);
+      result.arrays.push_back(arrays[i]);
     }
-    gradients_ = std::move(gradients);
   }
-  bindings.gradients = gradients_;
-  for (const Array& gradient : gradients_) {
-    bindings.requests.push_back(gradient.is_none() ? GradientRequest::kNone
-                                                   : GradientRequest::kWrite);
+  return result;
+}
+
+void Module::set_optimizer(const std::shared_ptr<Optimizer>& optimizer) {
+  for (const ParameterSet* set : parameter_sets()) {
+    const auto held = set->lock();
+    WeightStore& store = *set->store();
+    store.updater.emplace(optimizer, store.device);
+    ++store.settings_version;
   }
 }
 
-std::unique_ptr<Executor> Module::make_executor(const std::vector<Shape>& shapes,
-                                                bool has_gradients) {
-  Bindings bindings = parameters_.bindings();
-  std::vector<TensorType> known;
-  known.reserve(inputs_.size());
-  for (size_t i = 0; i < inputs_.size(); ++i) {
-    known.push_back({i < shapes.size() ? shapes[i] : Shape::unknown(), input_dtypes_[i]});
+std::shared_ptr<Optimizer> Module::optimizer() {
+  const ParameterSet& set = *parameter_sets().front();
+  const auto held = set.lock();
+  const std::optional<Updater>& updater = set.store()->updater;
+  return updater ? updater->optimizer() : nullptr;
+}
+
+void Module::set_multipliers(std::string_view name, std::optional<double> rate,
+                             std::optional<double> decay) {
+  Multipliers{rate.value_or(1), decay.value_or(1)}.check();
+  std::vector<std::string> names;
+  for (const ParameterSet* set : parameter_sets()) {
+    for (const Parameter& parameter : set->all()) {
+      if (names.emplace_back(parameter.name()) != name) continue;
+      const auto held = set->lock();
+      if (rate) parameter.weight->rate_multiplier = rate;
+      if (decay) parameter.weight->decay_multiplier = decay;
+      ++set->store()->settings_version;
+      return;
+    }
   }
-  const std::vector<TensorType> types = infer(known);
-  settle(types);
-  for (size_t i = 0; i < inputs_.size(); ++i) {
-    bindings.arguments[inputs_[i]] = Array::zeros(types[graph_.entry_id(input(i))], device_);
+  fail(ErrorKind::kValue, "expected the name of a parameter, found {}{}", quoted(name),
+       suggest(name, names));
+}
+
+std::vector<UpdaterState> Module::updater_states() {
+  std::vector<UpdaterState> states;
+  for (const ParameterSet* set : parameter_sets()) {
+    const auto held = set->lock();
+    states.push_back(set->updater_state());
   }
-  if (has_gradients) add_gradients(bindings);
-  if (runners_.empty()) return std::make_unique<Executor>(symbol(), device_, std::move(bindings));
-  return std::make_unique<Executor>(*runners_.front().executor, std::move(bindings));
+  return states;
 }
 
-Module::Runner& Module::find_runner(std::vector<Shape> shapes, bool has_gradients) {
-  const auto found = std::ranges::find_if(runners_, [&](const Runner& runner) {
-    return runner.has_gradients == has_gradients && runner.shapes == shapes;
-  });
-  if (found != runners_.end()) {
-    runners_.splice(runners_.begin(), runners_, found);
-  } else {
-    auto executor = make_executor(shapes, has_gradients);
-    runners_.push_front({std::move(shapes), has_gradients, std::move(executor)});
-    if (runners_.size() > kMostRunners) runners_.pop_back();
+void Module::restore(const ArrayMap& values, std::span<const UpdaterState> states) {
+  const std::vector<ParameterSet*> sets = parameter_sets();
+  MOXIE_REQUIRE(states.size() == sets.size(), ErrorKind::kValue,
+                "expected the state of a module of {} stages, found that of one of {}", sets.size(),
+                states.size());
+  std::vector<std::shared_ptr<Optimizer>> optimizers;
+  std::shared_ptr<Optimizer> made;  // for all the stages that had the same
+  for (size_t i = 0; i < sets.size(); ++i) {
+    const UpdaterState& state = states[i];
+    if (!made || made->name() != state.optimizer || made->options() != state.options) {
+      made = make_optimizer(state.optimizer, state.options);
+    }
+    const auto held = sets[i]->lock();
+    const std::optional<Updater>& own = sets[i]->store()->updater;
+    Updater::check(state, *optimizers.emplace_back(own ? own->optimizer() : made));
+    check_against_values(state, values);
   }
-  return runners_.front();
-}
-
-Module::Runner& Module::load(std::span<const Array> data, std::span<const Array> labels,
-                             Pass pass) {
-  MOXIE_REQUIRE(data.size() == data_count_, ErrorKind::kValue,
-                "expected {} data arrays in a batch, found {}", data_count_, data.size());
-  std::vector<Array> batch(data.begin(), data.end());
-  const size_t label_count = inputs_.size() - data_count_;
-  const bool is_training = pass != Pass::kInference;
-  if (label_count > 0 && (is_training || (inference_reads_labels_ && !labels.empty()))) {
-    MOXIE_REQUIRE(labels.size() == label_count, ErrorKind::kValue,
-                  "expected {} label arrays in a batch, found {}", label_count, labels.size());
-    batch.insert(batch.end(), labels.begin(), labels.end());
+  set_parameters(values);
+  for (size_t i = 0; i < sets.size(); ++i) {
+    const auto held = sets[i]->lock();
+    WeightStore& store = *sets[i]->store();
+    if (!store.updater) store.updater.emplace(optimizers[i], store.device);
+    sets[i]->restore_updater(states[i]);
+    restore_learning_rate(*optimizers[i], states[i]);
   }
-  std::vector<Shape> shapes;
-  for (size_t i = 0; i < batch.size(); ++i) {
-    const Shape& shape = shapes.emplace_back(batch[i].shape());
-    MOXIE_REQUIRE(shape.has_rank() && !(is_training && shape.contains(0)), ErrorKind::kValue,
-                  "input {}: expected an array with elements, found shape {}",
-                  quoted(input(i).name), shape);
-  }
-
-  Runner& runner = find_runner(std::move(shapes), pass == Pass::kTraining);
-  last_pass_.reset();
-  const std::vector<Array>& arguments = runner.executor->bindings().arguments;
-  for (size_t i = 0; i < batch.size(); ++i) {
-    arguments[inputs_[i]].copy_from(as_dtype(batch[i], input_dtypes_[i]));
-  }
-  return runner;
 }
 
-std::vector<Array> Module::forward(std::span<const Array> data, std::span<const Array> labels,
-                                   bool is_training) {
-  const std::lock_guard lock(mutex_);
-  const Pass pass = is_training ? Pass::kTraining : Pass::kInference;
-  Executor& executor = *load(data, labels, pass).executor;
-  executor.forward(is_training);
-  last_pass_ = pass;
-  return executor.outputs();
-}
-
-std::vector<Array> Module::step(std::span<const Array> data, std::span<const Array> labels) {
-  const std::lock_guard lock(mutex_);
-  const Runner& runner = load(data, labels, Pass::kFusedStep);
-  updater().step(*runner.executor, runner.batch_size());
-  last_pass_ = Pass::kFusedStep;
-  gradient_batch_size_.reset();
-  return runner.executor->outputs();
-}
-
-std::vector<Array> Module::outputs() const {
-  const std::lock_guard lock(mutex_);
-  MOXIE_REQUIRE(last_pass_, "expected a forward or a step before the outputs are asked for");
-  return runners_.front().executor->outputs();
-}
-
-void Module::backward(std::span<const Array> output_gradients) {
-  const std::lock_guard lock(mutex_);
-  MOXIE_REQUIRE(last_pass_ == Pass::kTraining, "expected a training forward before backward");
-  runners_.front().executor->backward(output_gradients);
-  gradient_batch_size_ = runners_.front().batch_size();
-}
-
-void Module::update() {
-  const std::lock_guard lock(mutex_);
-  MOXIE_REQUIRE(gradient_batch_size_, "expected a backward before each update");
-  Bindings bindings = parameters_.bindings();
-  add_gradients(bindings);
-  updater().apply(bindings, *gradient_batch_size_);
-  gradient_batch_size_.reset();
+void Module::with_fit_state(FunctionRef<void(FitState&)> use) {
+  const std::lock_guard lock(fit_mutex_);
+  use(fit_state_);
 }
 
 }  // namespace moxie

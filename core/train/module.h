@@ -1,94 +1,90 @@
-// A symbol with its parameters and an optimizer, which takes batches of any size.
+// Modules: networks with their parameters and an optimizer, which take batches of any size.
 #pragma once
 
-#include <list>
 #include <mutex>
 #include <optional>
 
+#include "train/fit_state.h"
 #include "train/inputs.h"
 #include "train/parameters.h"
-#include "train/updater.h"
 
 namespace moxie {
 
-struct ModuleOptions {
-  std::vector<std::string> data_names;
-  std::vector<std::string> label_names;
-  std::vector<std::string> fixed_names;
-  Device device;
+// A batch, as a module takes it. Its arrays are converted to the bound dtypes. A module without
+// label names ignores labels.
+struct Feed {
+  std::span<const Array> data;
+  std::span<const Array> labels;
+  std::optional<int64_t> bucket;
+  std::optional<int64_t> examples;  // if that is not the first extent of the first data array
+
+  int64_t example_count() const;
 };
 
-// Calls are serialized.
+struct Leniency {
+  bool allow_missing = false;
+  bool allow_extra = false;
+};
+
+// Any thread may use one. The kinds differ in how they compute; all that concerns parameters is
+// written once, on `parameter_sets`.
 class Module {
  public:
-  // Nobody else may change the symbol's nodes.
-  Module(Symbol symbol, const ModuleOptions& options);
+  virtual ~Module() = default;
 
-  const Symbol& symbol() const { return graph_.symbol(); }
+  // The one that a checkpoint holds. Nobody may change its nodes.
+  virtual Symbol symbol() const = 0;
+  virtual std::vector<std::string> data_names() const = 0;
+  virtual std::vector<std::string> label_names() const = 0;
+  // No two have a parameter of the same name. They live as long as the module.
+  virtual std::vector<ParameterSet*> parameter_sets() = 0;
 
-  // Settles the types of the parameters and the dtypes of the inputs. Without this call, the first
-  // batch and the values of the parameters do.
-  void bind(std::span<const InputType> inputs);
+  // Settles the types of the parameters and the dtypes of the inputs, and returns the types of the
+  // outputs. Without this call, the first batch and the values of the parameters settle them.
+  virtual std::vector<TensorType> bind(std::span<const InputType> inputs) = 0;
+  // From now on, backward passes compute the gradients of the data too.
+  virtual void need_input_gradients() = 0;
 
-  void initialize(const Initializer& initializer);
-  void set_parameters(const ArrayMap& values, Leniency leniency);
-  // Copies.
-  Parameters parameters() const;
+  // These three return the outputs, which the next batch may overwrite.
+  virtual std::vector<Array> forward(const Feed& feed, bool is_training) = 0;
+  // Forward, backward and update; at once, where that is possible.
+  virtual std::vector<Array> step(const Feed& feed);
+  virtual std::vector<Array> outputs() const = 0;
 
-  void set_optimizer(std::shared_ptr<const Optimizer> optimizer);
-
-  // Batches are converted to the bound dtypes. A module without label names ignores labels. Both
-  // return the outputs, which the next batch may overwrite.
-  std::vector<Array> forward(std::span<const Array> data, std::span<const Array> labels,
-                             bool is_training);
-  std::vector<Array> step(std::span<const Array> data, std::span<const Array> labels);
-  std::vector<Array> outputs() const;
-
-  void backward(std::span<const Array> output_gradients);
+  virtual void backward(std::span<const Array> output_gradients) = 0;
+  // One for each data array of the last backward pass.
+  virtual std::vector<Array> input_gradients() const = 0;
   void update();
 
+  // Nothing changes if one of these two throws.
+  void initialize(const Initializer& initializer);
+  void set_parameters(const ArrayMap& values, Leniency leniency = {});
+  // Copies.
+  Parameters parameters();
+  // The arrays themselves, of the trained parameters. They start at 0.
+  NamedArrays gradients();
+
+  void set_optimizer(const std::shared_ptr<Optimizer>& optimizer);
+  // Null if there is none.
+  std::shared_ptr<Optimizer> optimizer();
+  // A multiplier that is not given stays as it is.
+  void set_multipliers(std::string_view name, std::optional<double> rate,
+                       std::optional<double> decay);
+
+  // One for each set of parameters.
+  std::vector<UpdaterState> updater_states();
+  // Sets all parameters, and the optimizer's state. A module without an optimizer gets the saved
+  // one. Nothing changes if this throws.
+  void restore(const ArrayMap& values, std::span<const UpdaterState> states);
+
+  // Holds a lock for the call.
+  void with_fit_state(FunctionRef<void(FitState&)> use);
+
  private:
-  enum class Pass { kInference, kTraining, kFusedStep };
+  void check_names(const ArrayMap& values, Leniency leniency);
 
-  // An executor for batches of one shape.
-  struct Runner {
-    std::vector<Shape> shapes;  // of the data, and of the labels if it is given any
-    bool has_gradients;
-    std::unique_ptr<Executor> executor;
-
-    int64_t batch_size() const { return shapes[0].rank() > 0 ? shapes[0][0] : 1; }
-  };
-
-  const Node& input(size_t i) const { return *graph_.arguments()[inputs_[i]]; }
-  // The types of all entries, from what is known about each input.
-  std::vector<TensorType> infer(const std::vector<TensorType>& inputs) const;
-  void settle(const std::vector<TensorType>& types);
-
-  // These leave the Runner for the batch at the front of `runners_`.
-  Runner& load(std::span<const Array> data, std::span<const Array> labels, Pass pass);
-  Runner& find_runner(std::vector<Shape> shapes, bool has_gradients);
-
-  std::unique_ptr<Executor> make_executor(const std::vector<Shape>& shapes, bool has_gradients);
-  void add_gradients(Bindings& bindings);
-  Updater& updater();
-
-  mutable std::mutex mutex_;
-  const Graph graph_;
-  const Device device_;
-  const size_t data_count_;
-  const std::vector<size_t> inputs_;  // positions among the arguments: data, then labels
-  const bool inference_reads_labels_;
-
-  std::vector<DType> input_dtypes_;
-  ParameterSet parameters_;
-  std::vector<Array> gradients_;  // by argument; made for the first unfused training pass
-  std::list<Runner> runners_;     // the most recently used first
-  std::shared_ptr<const Optimizer> optimizer_;
-  std::optional<Updater> updater_;
-
-  std::optional<Pass> last_pass_;  // of the first runner
-  // Between a backward and the update that uses it.
-  std::optional<int64_t> gradient_batch_size_;
+  std::mutex fit_mutex_;
+  FitState fit_state_;
 };
 
 }  // namespace moxie

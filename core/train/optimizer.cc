@@ -107,6 +107,66 @@ struct Dcasgd : Optimizer {
   }
 };
 
+// Takes a step with the mean gradient of every `batch_scale` batches. State: the sum of the
+// gradients since the last step, and then that of SGD.
+struct LargeBatchSgd : Optimizer {
+  SgdRule rule;
+  std::string warmup_strategy = "linear";
+  int64_t warmup_epochs = 5;
+  int64_t batch_scale = 1;
+  int64_t updates_per_epoch = 32;
+  int begin_epoch = 0;
+
+  LargeBatchSgd() : Optimizer(0.01) {}
+
+  void declare(Schema& schema) override {
+    declare_common(schema);
+    rule.declare(schema);
+    schema.attribute("warmup_strategy", warmup_strategy, "What multiplies the rate.")
+        .choices({"lars", "linear", "power2", "sqrt"});
+    schema.attribute("warmup_epochs", warmup_epochs, "How long the rate rises.").at_least(0);
+    schema.attribute("batch_scale", batch_scale, "The batches in one step.").at_least(1);
+    schema.attribute("updates_per_epoch", updates_per_epoch, "The batches in an epoch.")
+        .range(1, std::numeric_limits<int>::max());
+    schema.attribute("begin_epoch", begin_epoch, "The epochs of an earlier run.").at_least(0);
+  }
+  size_t state_count() const override { return rule.momentum == 0 ? 1 : 2; }
+
+  uint64_t batches(int64_t number) const {
+    return static_cast<uint64_t>(begin_epoch * updates_per_epoch) + number;
+  }
+  double rate_correction(int64_t number) const override {
+    if (warmup_strategy == "lars") return 1;
+    const double length = static_cast<double>(warmup_epochs) * updates_per_epoch;
+    const double done = batches(number) >= length ? 1 : batches(number) / length;
+    const double power = warmup_strategy == "linear" ? 1 : warmup_strategy == "sqrt" ? 0.5 : 2;
+    return std::lerp(1, batch_scale, std::pow(done, power));
+  }
+  // Whether this update takes a step.
+  Coefficients coefficients(int64_t number, const Coefficients& /*previous*/) const override {
+    return {batches(number) % batch_scale == 0 ? 1.0 : 0.0};
+  }
+
+  Values update(const Operands& x, const Step& step) const override {
+    const Value sum = x.state[0] + x.gradient;
+    const double share = 1.0 / batch_scale;
+    std::optional<Value> ratio;
+    if (warmup_strategy == "lars") {
+      const Value weight = sum_of_squares(x.weight);
+      const Value gradient = sum_of_squares(sum) * (share * share);
+      ratio = clip(sqrt(weight / (gradient + weight * step.weight_decay + 1e-18)), 0.01, 100);
+    }
+    return fuse([&] {
+      StepTerms terms = step.terms();
+      if (ratio) terms.learning_rate = terms.learning_rate * cast(*ratio, step.dtype);
+      const Operands mean{x.weight, sum * share, x.state.subspan(1)};
+      Values results = only_if(step.coefficient(0), rule(mean, terms), mean);
+      results.insert(results.begin() + 1, select(step.coefficient(0), 0, sum));
+      return results;
+    });
+  }
+};
+
 struct Sgld : Optimizer {
   Sgld() : Optimizer(0.01) {}
 
@@ -295,6 +355,7 @@ constexpr CatalogEntry<Optimizer> kOptimizers[] = {
     {"ftml", make_configured<Optimizer, Ftml>},
     {"ftrl", make_configured<Optimizer, Ftrl>},
     {"lamb", make_configured<Optimizer, Lamb>},
+    {"lbsgd", make_configured<Optimizer, LargeBatchSgd>},
     {"nadam", make_configured<Optimizer, Nadam>},
     {"nag", make_configured<Optimizer, WithMomentum<NagRule>>},
     {"rmsprop", make_configured<Optimizer, RmsProp>},
@@ -339,8 +400,10 @@ std::shared_ptr<Optimizer> make_optimizer(std::string_view name, const Attribute
   in_context([&] { return fmt::format("optimizer {}", quoted(name)); },
              [&] {
                optimizer->check();
-               optimizer->schedule().check(attributes);
+               optimizer->schedule_.check(attributes);
              });
+  optimizer->name_ = to_lower(name);
+  optimizer->options_ = attributes;
   return optimizer;
 }
 

@@ -35,10 +35,15 @@ class Optimizer {
   explicit Optimizer(double default_rate) : learning_rate_(default_rate) {}
   virtual ~Optimizer() = default;
 
+  // What it was made from. The name is in lower case.
+  const std::string& name() const { return name_; }
+  const AttributeMap& options() const { return options_; }
+
   // The rate that the schedule starts from.
   double learning_rate() const { return std::atomic_ref(learning_rate_).load(); }
   void set_learning_rate(double rate);
-  const Schedule& schedule() const { return schedule_; }
+  // The first update is number 1.
+  double scheduled_rate(int64_t update) const { return schedule_.rate(learning_rate(), update); }
 
   double weight_decay() const { return weight_decay_; }
   double gradient_scale(int64_t batch_size) const {
@@ -66,6 +71,10 @@ class Optimizer {
   void declare_common(Schema& schema);
 
  private:
+  friend std::shared_ptr<Optimizer> make_optimizer(std::string_view, const AttributeMap&);
+
+  std::string name_;
+  AttributeMap options_;
   mutable double learning_rate_;  // a plain number for the Schema, used through atomic_ref
   double weight_decay_ = 0;
   std::optional<double> gradient_scale_;

@@ -2,33 +2,18 @@
 
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <set>
 
 #include "base/text.h"
 #include "graph/inference.h"
+#include "ops/eager.h"
 #include "train/inputs.h"
 
 namespace moxie {
 namespace {
 
 constexpr size_t kMostNamesInMessage = 5;
-
-// The parameters for which `is_missing` holds, as "'a', 'b' and 3 more"; empty if there are none.
-std::string list_missing(const std::vector<Parameter>& parameters,
-                         FunctionRef<bool(const Parameter&)> is_missing) {
-  std::vector<std::string> names;
-  size_t more = 0;
-  for (const Parameter& parameter : parameters) {
-    if (!is_missing(parameter)) continue;
-    if (names.size() < kMostNamesInMessage) {
-      names.push_back(quoted(parameter.variable->name));
-    } else {
-      ++more;
-    }
-  }
-  return fmt::format("{}{}", fmt::join(names, ", "),
-                     more > 0 ? fmt::format(" and {} more", more) : "");
-}
 
 void require_distinct_names(const Graph& graph) {
   std::set<std::string_view> names;
@@ -39,25 +24,60 @@ void require_distinct_names(const Graph& graph) {
   }
 }
 
+double annotated(const Node& variable, std::string_view key, double otherwise) {
+  const auto found = variable.attributes.find(key);
+  if (found == variable.attributes.end()) return otherwise;
+  const auto number = parse_real(found->second);
+  MOXIE_REQUIRE(number && std::isfinite(*number), ErrorKind::kValue,
+                "{}: expected a number for {}, found {}", variable.describe(), key,
+                quoted(found->second));
+  return *number;
+}
+
+TrainedWeight to_train(const Parameter& parameter) {
+  const Node& variable = *parameter.variable;
+  const Weight& weight = *parameter.weight;
+  const bool decays = variable.name.ends_with("_weight") || variable.name.ends_with("_gamma");
+  return {variable.name,
+          {weight.rate_multiplier.value_or(annotated(variable, "__lr_mult__", 1)),
+           weight.decay_multiplier.value_or(annotated(variable, "__wd_mult__", decays ? 1 : 0))},
+          weight.value,
+          weight.gradient};
+}
+
 }  // namespace
 
-ParameterSet::ParameterSet(const Graph& graph, const Device& device, std::span<const size_t> inputs,
-                           std::span<const std::string> fixed_names)
-    : graph_(graph), device_(device) {
+ArrayMap by_name(Parameters parameters) {
+  parameters.arguments.merge(parameters.auxiliary_states);
+  return std::move(parameters.arguments);
+}
+
+std::string list_names(std::span<const std::string> names) {
+  std::vector<std::string> shown;
+  for (const std::string& name : names.first(std::min(names.size(), kMostNamesInMessage))) {
+    shown.push_back(quoted(name));
+  }
+  const size_t more = names.size() - shown.size();
+  return fmt::format("{}{}", fmt::join(shown, ", "),
+                     more > 0 ? fmt::format(" and {} more", more) : "");
+}
+
+ParameterSet::ParameterSet(const Graph& graph, std::shared_ptr<WeightStore> store,
+                           std::span<const size_t> inputs, std::span<const std::string> fixed_names)
+    : graph_(graph), store_(std::move(store)) {
   require_distinct_names(graph);
   std::set<const Node*> fixed;
   for (const std::string& name : fixed_names) {
     fixed.insert(graph.variables()[position_of(graph.variables(), name, "fixed parameter")]);
   }
+  const auto held = lock();
   for (const bool is_auxiliary : {false, true}) {
     const auto& variables = is_auxiliary ? graph.auxiliary_states() : graph.arguments();
     for (size_t i = 0; i < variables.size(); ++i) {
       if (!is_auxiliary && std::ranges::find(inputs, i) != inputs.end()) continue;
-      Parameter& parameter = parameters_.emplace_back();
-      parameter.variable = variables[i];
-      parameter.is_auxiliary = is_auxiliary;
-      parameter.position = i;
-      parameter.is_fixed = is_auxiliary || fixed.contains(variables[i]);
+      parameters_.push_back({variables[i], is_auxiliary, i,
+                             is_auxiliary || fixed.contains(variables[i]),
+                             &store_->weights[variables[i]->name]});
     }
   }
 }
@@ -67,82 +87,54 @@ std::vector<TensorType> ParameterSet::infer(std::vector<Shape> shapes,
   // The inputs speak first, so that a mismatch is laid at a parameter and not at an operator.
   shapes = infer_shapes(graph_, std::move(shapes));
   for (const Parameter& parameter : parameters_) {
-    if (parameter.value.is_none()) continue;
+    const Array& value = parameter.weight->value;
+    if (value.is_none()) continue;
     const size_t entry = graph_.entry_id(*parameter.variable);
-    MOXIE_REQUIRE(shapes[entry].merge(parameter.value.shape()), ErrorKind::kValue,
+    MOXIE_REQUIRE(shapes[entry].merge(value.shape()), ErrorKind::kValue,
                   "parameter {}: expected shape {} for inputs of these shapes, found {}",
-                  quoted(parameter.variable->name), shapes[entry], parameter.value.shape());
-    dtypes[entry] = parameter.value.dtype();
+                  quoted(parameter.name()), shapes[entry], value.shape());
+    dtypes[entry] = value.dtype();
   }
   return infer_completely(graph_, std::move(shapes), std::move(dtypes));
 }
 
 void ParameterSet::settle(const std::vector<TensorType>& types) {
-  for (Parameter& parameter : parameters_) {
-    parameter.type = types[graph_.entry_id(*parameter.variable)];
+  for (const Parameter& parameter : parameters_) {
+    parameter.weight->type = types[graph_.entry_id(*parameter.variable)];
   }
 }
 
-void ParameterSet::initialize(const Initializer& initializer) {
-  std::vector<Parameter> result = parameters_;
-  for (Parameter& parameter : result) {
-    if (!parameter.value.is_none()) continue;
-    const Node& variable = *parameter.variable;
-    MOXIE_REQUIRE(parameter.type.shape.has_rank(),
-                  "the shape of parameter {} is unknown: bind the module before initializing it",
-                  quoted(variable.name));
-    parameter.value =
-        initializer.initial_value(variable.name, variable.attributes, parameter.type, device_);
-  }
-  parameters_ = std::move(result);
-}
-
-// Some checkpoints hold arrays for the inputs too, which do no harm.
-void ParameterSet::refuse_extra(const ArrayMap& values) const {
-  for (const auto& entry : values) position_of(graph_.variables(), entry.first, "parameter");
-}
-
-void ParameterSet::assign(const ArrayMap& values, Leniency leniency) {
-  if (!leniency.allow_extra) refuse_extra(values);
-  const std::string missing = list_missing(parameters_, [&](const Parameter& parameter) {
-    return !values.contains(parameter.variable->name);
-  });
-  MOXIE_REQUIRE(leniency.allow_missing || missing.empty(), ErrorKind::kValue,
-                "expected a value for every parameter, found none for {}", missing);
-
-  std::vector<std::pair<Parameter*, Array>> copies;
-  for (Parameter& parameter : parameters_) {
-    const auto found = values.find(parameter.variable->name);
+void ParameterSet::check(const ArrayMap& values) const {
+  for (const Parameter& parameter : parameters_) {
+    const auto found = values.find(parameter.name());
     if (found == values.end()) continue;
     const Array& given = found->second;
+    const TensorType& type = parameter.weight->type;
     given.wait_to_read();
-    MOXIE_REQUIRE(!parameter.type.shape.has_rank() || given.type() == parameter.type,
-                  ErrorKind::kValue, "parameter {}: expected {}, found {}", quoted(found->first),
-                  parameter.type, given.type());
-    copies.emplace_back(&parameter, given);
+    MOXIE_REQUIRE(!type.shape.has_rank() || given.type() == type, ErrorKind::kValue,
+                  "parameter {}: expected {}, found {}", quoted(parameter.name()), type,
+                  given.type());
   }
-  for (auto& [parameter, given] : copies) {
-    if (parameter->value.type() != given.type()) parameter->value = Array(given.type(), device_);
-    parameter->value.copy_from(given);
+}
+
+void ParameterSet::assign(const ArrayMap& values) {
+  for (const Parameter& parameter : parameters_) {
+    const auto found = values.find(parameter.name());
+    if (found == values.end()) continue;
+    Array& value = parameter.weight->value;
+    if (value.type() != found->second.type()) value = Array(found->second.type(), store_->device);
+    value.copy_from(found->second);
   }
 }
 
 void ParameterSet::require_values() const {
-  const std::string missing = list_missing(
-      parameters_, [](const Parameter& parameter) { return parameter.value.is_none(); });
+  std::vector<std::string> missing;
+  for (const Parameter& parameter : parameters_) {
+    if (parameter.weight->value.is_none()) missing.push_back(parameter.name());
+  }
   MOXIE_REQUIRE(missing.empty(),
                 "expected parameters that have been initialized or set, found no value for {}",
-                missing);
-}
-
-Parameters ParameterSet::values() const {
-  require_values();
-  Parameters result;
-  for (const Parameter& parameter : parameters_) {
-    (parameter.is_auxiliary ? result.auxiliary_states : result.arguments)
-        .emplace(parameter.variable->name, parameter.value);
-  }
-  return result;
+                list_names(missing));
 }
 
 Bindings ParameterSet::bindings() const {
@@ -152,7 +144,7 @@ Bindings ParameterSet::bindings() const {
   result.auxiliary_states.resize(graph_.auxiliary_states().size());
   for (const Parameter& parameter : parameters_) {
     (parameter.is_auxiliary ? result.auxiliary_states : result.arguments)[parameter.position] =
-        parameter.value;
+        parameter.weight->value;
   }
   return result;
 }
@@ -161,9 +153,90 @@ std::vector<const Parameter*> ParameterSet::trained() const {
   require_values();
   std::vector<const Parameter*> result;
   for (const Parameter& parameter : parameters_) {
-    if (!parameter.is_fixed && is_floating(parameter.value.dtype())) result.push_back(&parameter);
+    if (parameter.is_trained()) result.push_back(&parameter);
   }
   return result;
+}
+
+std::vector<Array> ParameterSet::gradients() {
+  std::vector<Array> result(graph_.arguments().size());
+  for (const Parameter* parameter : trained()) {
+    Weight& weight = *parameter->weight;
+    if (weight.gradient.type() != weight.value.type()) {
+      weight.gradient = Array::zeros(weight.value.type(), store_->device);
+    }
+    result[parameter->position] = weight.gradient;
+  }
+  return result;
+}
+
+Updater& ParameterSet::updater() const {
+  MOXIE_REQUIRE(store_->updater,
+                "expected a module with an optimizer, found one that has none yet");
+  return *store_->updater;
+}
+
+void ParameterSet::step(Executor& executor, int64_t examples) {
+  if (plan_version_ != store_->settings_version) {
+    std::vector<TrainedWeight> weights;
+    std::vector<size_t> positions;
+    for (const Parameter* parameter : trained()) {
+      weights.push_back(to_train(*parameter));
+      positions.push_back(parameter->position);
+    }
+    plan_ = updater().plan(weights, std::move(positions));
+    plan_version_ = store_->settings_version;
+  }
+  updater().step(executor, plan_, examples);
+  for (const Parameter& parameter : parameters_) parameter.weight->gradient_examples = 0;
+}
+
+void ParameterSet::before_backward(GradientRequest request) {
+  if (request != GradientRequest::kAdd) return;
+  for (const Parameter* parameter : trained()) {
+    const Weight& weight = *parameter->weight;
+    if (weight.gradient_examples > 0) continue;
+    move_into(weight.gradient, Array::zeros(weight.gradient.type(), store_->device));
+  }
+}
+
+void ParameterSet::after_backward(GradientRequest request, int64_t examples) {
+  for (const Parameter* parameter : trained()) {
+    int64_t& count = parameter->weight->gradient_examples;
+    count = request == GradientRequest::kAdd ? count + examples : examples;
+  }
+}
+
+bool ParameterSet::update() {
+  const std::vector<const Parameter*> candidates = trained();
+  std::vector<TrainedWeight> weights;
+  int64_t examples = 0;
+  for (const Parameter* parameter : candidates) {
+    if (parameter->weight->gradient_examples == 0) continue;
+    examples = std::max(examples, parameter->weight->gradient_examples);
+    weights.push_back(to_train(*parameter));
+  }
+  if (weights.empty()) return candidates.empty();
+  updater().apply(weights, examples, updater().updates() + 1);
+  for (const Parameter* parameter : candidates) parameter->weight->gradient_examples = 0;
+  return true;
+}
+
+UpdaterState ParameterSet::updater_state() const {
+  UpdaterState state = updater().state();
+  std::set<std::string_view> own;
+  for (const Parameter& parameter : parameters_) own.insert(parameter.name());
+  std::erase_if(state.arrays, [&](const auto& entry) { return !own.contains(entry.first); });
+  return state;
+}
+
+void ParameterSet::restore_updater(const UpdaterState& state) {
+  for (const Parameter& parameter : parameters_) {
+    updater().forget(parameter.name());
+    parameter.weight->gradient_examples = 0;
+  }
+  ++store_->settings_version;
+  updater().restore(state);
 }
 
 }  // namespace moxie

@@ -22,6 +22,7 @@ class Schedule {
   double least_rate_ = 1e-8;
   int64_t last_update_ = 0;
   double power_ = 2;
+  double gamma_ = 0.9;
   double final_rate_ = 0;
   int64_t warmup_steps_ = 0;
   double warmup_rate_ = 0;

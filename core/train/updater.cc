@@ -8,110 +8,149 @@
 namespace moxie {
 namespace {
 
-// An Update's state is these scalars, the optimizer's coefficients, and then its arrays for each
-// weight in turn.
+// These scalars are followed by the optimizer's coefficients.
 enum Scalar : uint8_t { kLearningRate, kGradientScale, kFirstCoefficient };
 
-// What differs from one weight to the next.
-struct WeightSettings {
-  double rate_multiplier;
-  double weight_decay;
-};
-
-double multiplier(const Node& variable, std::string_view key, double otherwise) {
-  const auto found = variable.attributes.find(key);
-  if (found == variable.attributes.end()) return otherwise;
-  const auto number = parse_real(found->second);
-  MOXIE_REQUIRE(number && std::isfinite(*number), ErrorKind::kValue,
-                "{}: expected a number for {}, found {}", variable.describe(), key,
-                quoted(found->second));
-  return *number;
+// The new weight, and then its new state.
+Values update_weight(const Optimizer& optimizer, const Multipliers& multipliers,
+                     std::span<const Value> scalars, const Operands& operands) {
+  return optimizer.update(operands, {scalars[kLearningRate], scalars[kGradientScale],
+                                     scalars.subspan(kFirstCoefficient), multipliers.rate,
+                                     multipliers.decay * optimizer.weight_decay(),
+                                     optimizer.gradient_limit(), operands.weight.dtype()});
 }
 
-WeightSettings settings_of(const Node& variable, const Optimizer& optimizer) {
-  const bool decays = variable.name.ends_with("_weight") || variable.name.ends_with("_gamma");
-  return {multiplier(variable, "__lr_mult__", 1),
-          multiplier(variable, "__wd_mult__", decays ? 1 : 0) * optimizer.weight_decay()};
-}
-
-void update_weights(const Optimizer& optimizer, const std::vector<WeightSettings>& settings,
-                    Values& weights, const Values& gradients, Values& state) {
-  const size_t count = optimizer.state_count();
-  const size_t scalar_count = state.size() - weights.size() * count;
-  const std::span coefficients = std::span(state).first(scalar_count).subspan(kFirstCoefficient);
-  for (size_t i = 0; i < weights.size(); ++i) {
-    const std::span own = std::span(state).subspan(scalar_count + i * count, count);
-    const Values results = optimizer.update(
-        {weights[i], gradients[i], own},
-        {state[kLearningRate], state[kGradientScale], coefficients, settings[i].rate_multiplier,
-         settings[i].weight_decay, optimizer.gradient_limit(), weights[i].dtype()});
-    weights[i] = results[0];
-    std::copy(results.begin() + 1, results.end(), own.begin());
+std::map<std::string, std::vector<Array>> copies_on(
+    const Device& device, std::map<std::string, std::vector<Array>> arrays) {
+  for (auto& [name, own] : arrays) {
+    for (Array& array : own) array = array.clone(device);
   }
+  return arrays;
 }
 
 }  // namespace
 
-Updater::Updater(std::shared_ptr<const Optimizer> optimizer,
-                 const std::vector<const Parameter*>& trained, const Device& device)
+void Multipliers::check() const {
+  MOXIE_REQUIRE(std::isfinite(rate) && std::isfinite(decay), ErrorKind::kValue,
+                "expected finite numbers for lr_mult and wd_mult, found {} and {}", rate, decay);
+}
+
+Updater::Updater(std::shared_ptr<Optimizer> optimizer, const Device& device)
     : optimizer_(std::move(optimizer)),
       device_(device),
       coefficients_(optimizer_->coefficients(1, {})) {
-  Update update;
   for (size_t i = 0; i < kFirstCoefficient + coefficients_.size(); ++i) {
-    update.state.emplace_back(TensorType{}, device);
+    scalars_.emplace_back(TensorType{}, device);
   }
-  std::vector<WeightSettings> settings;
-  for (const Parameter* parameter : trained) {
-    update.trained.push_back(parameter->position);
-    settings.push_back(settings_of(*parameter->variable, *optimizer_));
-    for (size_t i = 0; i < optimizer_->state_count(); ++i) {
-      update.state.push_back(Array::zeros(parameter->type, device));
-    }
-  }
-  update.rule = [optimizer = optimizer_, settings = std::move(settings)](
-                    Values& weights, const Values& gradients, Values& state) {
-    update_weights(*optimizer, settings, weights, gradients, state);
-  };
-  update_ = std::make_shared<const Update>(std::move(update));
 }
 
-void Updater::set_scalars(int64_t batch_size) const {
-  const auto set = [&](size_t scalar, float value) {
-    update_->state[scalar].copy_from_host(&value, 1);
+const std::vector<Array>& Updater::arrays_of(const TrainedWeight& weight) {
+  const TensorType& type = weight.value.type();
+  std::vector<Array>& arrays = arrays_[weight.name];
+  while (arrays.size() < optimizer_->state_count()) arrays.push_back(Array::zeros(type, device_));
+  for (const Array& array : arrays) {
+    MOXIE_REQUIRE(array.type() == type, ErrorKind::kValue,
+                  "weight {}: expected {} like the optimizer's state for it, found {}",
+                  quoted(weight.name), array.type(), type);
+  }
+  return arrays;
+}
+
+// The Update's state is the scalars, and then the arrays of each weight in turn.
+std::shared_ptr<const Update> Updater::plan(std::span<const TrainedWeight> weights,
+                                            std::vector<size_t> positions) {
+  Update update{.trained = std::move(positions), .state = scalars_};
+  std::vector<Multipliers> multipliers;
+  for (const TrainedWeight& weight : weights) {
+    multipliers.push_back(weight.multipliers);
+    std::ranges::copy(arrays_of(weight), std::back_inserter(update.state));
+  }
+  update.rule = [optimizer = optimizer_, multipliers, scalar_count = scalars_.size()](
+                    Values& values, const Values& gradients, Values& state) {
+    const size_t count = optimizer->state_count();
+    for (size_t i = 0; i < values.size(); ++i) {
+      const std::span own = std::span(state).subspan(scalar_count + i * count, count);
+      const Values results =
+          update_weight(*optimizer, multipliers[i], std::span(state).first(scalar_count),
+                        {values[i], gradients[i], own});
+      values[i] = results[0];
+      std::copy(results.begin() + 1, results.end(), own.begin());
+    }
   };
-  set(kLearningRate, optimizer_->schedule().rate(optimizer_->learning_rate(), number_) *
-                         optimizer_->rate_correction(number_));
+  return std::make_shared<const Update>(std::move(update));
+}
+
+void Updater::set_scalars(int64_t batch_size, int64_t place_in_schedule) const {
+  const auto set = [&](size_t scalar, float value) { scalars_[scalar].copy_from_host(&value, 1); };
+  set(kLearningRate,
+      optimizer_->scheduled_rate(place_in_schedule) * optimizer_->rate_correction(updates_ + 1));
   set(kGradientScale, optimizer_->gradient_scale(batch_size));
   for (size_t i = 0; i < coefficients_.size(); ++i) set(kFirstCoefficient + i, coefficients_[i]);
 }
 
-void Updater::advance() { coefficients_ = optimizer_->coefficients(++number_, coefficients_); }
+void Updater::advance() {
+  ++updates_;
+  coefficients_ = optimizer_->coefficients(updates_ + 1, coefficients_);
+}
 
-void Updater::step(Executor& executor, int64_t batch_size) {
-  set_scalars(batch_size);
-  executor.step(update_);
+void Updater::step(Executor& executor, const std::shared_ptr<const Update>& plan,
+                   int64_t batch_size) {
+  set_scalars(batch_size, updates_ + 1);
+  executor.step(plan);
   advance();
 }
 
-void Updater::apply(const Bindings& bindings, int64_t batch_size) {
-  set_scalars(batch_size);
-  const size_t count = update_->trained.size();
-  std::vector<Array> operands;  // gradients, weights, state
-  for (const size_t i : update_->trained) operands.push_back(bindings.gradients[i]);
-  for (const size_t i : update_->trained) operands.push_back(bindings.arguments[i]);
-  operands.insert(operands.end(), update_->state.begin(), update_->state.end());
-
-  const std::vector<Array> results = evaluate_eagerly(device_, operands, [&](const Values& in) {
-    const Values gradients(in.begin(), in.begin() + count);
-    Values changed(in.begin() + count, in.begin() + 2 * count);
-    Values state(in.begin() + 2 * count, in.end());
-    update_->rule(changed, gradients, state);
-    changed.insert(changed.end(), state.begin(), state.end());
-    return changed;
-  });
-  for (size_t i = 0; i < results.size(); ++i) operands[count + i].copy_from(results[i]);
+void Updater::apply(std::span<const TrainedWeight> weights, int64_t batch_size,
+                    int64_t place_in_schedule) {
+  set_scalars(batch_size, place_in_schedule);
+  for (const TrainedWeight& weight : weights) {
+    std::vector<Array> operands = scalars_;
+    operands.insert(operands.end(), {weight.gradient, weight.value});
+    const size_t changed = operands.size() - 1;  // the weight, and its state after it
+    std::ranges::copy(arrays_of(weight), std::back_inserter(operands));
+    const std::vector<Array> results = evaluate_eagerly(device_, operands, [&](const Values& in) {
+      return update_weight(*optimizer_, weight.multipliers, std::span(in).first(scalars_.size()),
+                           {in[changed], in[changed - 1], std::span(in).subspan(changed + 1)});
+    });
+    for (size_t i = 0; i < results.size(); ++i) move_into(operands[changed + i], results[i]);
+  }
   advance();
+}
+
+UpdaterState Updater::state() const {
+  return {optimizer_->name(), optimizer_->options(), optimizer_->learning_rate(),
+          updates_,           coefficients_,         copies_on(Device{}, arrays_)};
+}
+
+void Updater::check(const UpdaterState& state, const Optimizer& optimizer) {
+  MOXIE_REQUIRE(state.optimizer == optimizer.name(), ErrorKind::kValue,
+                "expected the state of optimizer {}, found that of {}", quoted(optimizer.name()),
+                quoted(state.optimizer));
+  // The saved options must make an optimizer, and the saved rate must suit it.
+  make_optimizer(state.optimizer, state.options)->set_learning_rate(state.learning_rate);
+  const size_t coefficient_count = optimizer.coefficients(1, {}).size();
+  MOXIE_REQUIRE(state.coefficients.size() == coefficient_count, ErrorKind::kValue,
+                "expected {} coefficients of optimizer {}, found {}", coefficient_count,
+                quoted(state.optimizer), state.coefficients.size());
+  for (const auto& [name, arrays] : state.arrays) {
+    MOXIE_REQUIRE(arrays.size() == optimizer.state_count(), ErrorKind::kValue,
+                  "expected {} arrays of state for weight {}, found {}: the saved optimizer had "
+                  "other options, such as momentum",
+                  optimizer.state_count(), quoted(name), arrays.size());
+  }
+}
+
+void Updater::restore(const UpdaterState& state) {
+  for (auto& [name, arrays] : copies_on(device_, state.arrays)) arrays_[name] = std::move(arrays);
+  updates_ = state.updates;
+  coefficients_ = state.coefficients;
+}
+
+void restore_learning_rate(Optimizer& optimizer, const UpdaterState& state) {
+  if (make_optimizer(state.optimizer, state.options)->learning_rate() ==
+      make_optimizer(optimizer.name(), optimizer.options())->learning_rate()) {
+    optimizer.set_learning_rate(state.learning_rate);
+  }
 }
 
 }  // namespace moxie

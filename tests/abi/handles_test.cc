@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <moxie/moxie.h>
 
 #include <algorithm>
 #include <atomic>
@@ -33,9 +34,11 @@ struct Use {
 };
 
 // A call of the function with a handle as its first argument.
-template <class... Rest>
-Use use(const char* name, int (*function)(void*, Rest...)) {
-  return {name, [function](void* handle) { return function(handle, Blank().operator Rest()...); }};
+template <class Object, class... Rest>
+Use use(const char* name, int (*function)(Object*, Rest...)) {
+  return {name, [function](void* handle) {
+            return function(static_cast<Object*>(handle), Blank().operator Rest()...);
+          }};
 }
 #define USE(function) use(#function, function)
 
@@ -52,7 +55,7 @@ void check_refusals(const std::string& kind, void* freed, const std::vector<Use>
   const int64_t before = live_handles();
   for (const auto& [function, call] : uses) {
     for (const auto& [handle, found] : bad_handles) {
-      if (!handle && function.ends_with("Free")) {
+      if (!handle && function.find("Free") != std::string::npos) {
         CHECK(call(handle) == 0);
       } else {
         CHECK_THAT(error_of(call(handle)),
@@ -203,12 +206,73 @@ TEST_CASE("operator handles are checked too") {
 
 TEST_CASE("iterator handles and their creators are checked too") {
   void* const freed = Array::none().get();
-  check_refusals(
-      "a data iterator", freed,
-      {USE(MXDataIterFree), USE(MXDataIterNext), USE(MXDataIterBeforeFirst), USE(MXDataIterGetData),
-       USE(MXDataIterGetLabel), USE(MXDataIterGetIndex), USE(MXDataIterGetPadNum)});
+  check_refusals("a data iterator", freed,
+                 {USE(MXDataIterFree), USE(MXDataIterNext), USE(MXDataIterBeforeFirst),
+                  USE(MXDataIterGetData), USE(MXDataIterGetLabel), USE(MXDataIterGetIndex),
+                  USE(MXDataIterGetPadNum), USE(MoxieDataIterNextBatch)});
   check_refusals("a data iterator creator", freed,
                  {USE(MXDataIterGetIterInfo), USE(MXDataIterCreateIter)});
+}
+
+TEST_CASE("the handles of stores and cached operators are checked too") {
+  void* const freed = Array::none().get();
+  check_refusals(
+      "a key-value store", freed,
+      {USE(MXKVStoreFree), USE(MXKVStoreGetType), USE(MXKVStoreInit), USE(MXKVStoreInitEx),
+       USE(MXKVStorePush), USE(MXKVStorePushEx), USE(MXKVStorePull), USE(MXKVStorePullEx),
+       USE(MXKVStorePullWithSparse), USE(MXKVStorePullWithSparseEx), USE(MXKVStoreBroadcast),
+       USE(MXKVStoreBroadcastEx), USE(MXKVStorePushPull), USE(MXKVStorePushPullEx),
+       USE(MXKVStoreGetRank), USE(MXKVStoreGetGroupSize), USE(MXKVStoreGetNumDeadNode),
+       USE(MXKVStoreBarrier), USE(MXKVStoreSetBarrierBeforeExit)});
+  check_refusals("a cached operator", freed,
+                 {USE(MXFreeCachedOp), USE(MXInvokeCachedOp), USE(MXInvokeCachedOpEx)});
+  check_refusals("a Symbol", freed,
+                 {USE(MXCreateCachedOp), USE(MXCreateCachedOpEx), USE(MXCreateCachedOpEX)});
+}
+
+TEST_CASE("the handles of training are checked too") {
+  void* const freed = Array::none().get();
+  check_refusals("a module", freed,
+                 {USE(MoxieModuleFree),
+                  USE(MoxieModuleBind),
+                  USE(MoxieModuleInitParameters),
+                  USE(MoxieModuleSetParameters),
+                  USE(MoxieModuleGetParameters),
+                  USE(MoxieModuleSaveCheckpoint),
+                  USE(MoxieModuleLoadCheckpoint),
+                  USE(MoxieModuleSaveTraining),
+                  USE(MoxieModuleResumeTraining),
+                  USE(MoxieModuleSetOptimizer),
+                  USE(MoxieModuleGetOptimizer),
+                  USE(MoxieModuleSetRateMultiplier),
+                  USE(MoxieModuleSetDecayMultiplier),
+                  USE(MoxieModuleForward),
+                  USE(MoxieModuleBackward),
+                  USE(MoxieModuleUpdate),
+                  USE(MoxieModuleStep),
+                  USE(MoxieModuleGetOutputs),
+                  USE(MoxieModuleGetGradients),
+                  USE(MoxieModuleGetInputGradients),
+                  USE(MoxieModuleFit),
+                  USE(MoxieModuleSetValidation),
+                  USE(MoxieModuleGetBestEpoch),
+                  USE(MoxieModuleScore),
+                  USE(MoxieModulePredict),
+                  USE(MoxieModuleCreateShared),
+                  USE(MoxieModuleCreateBucketing),
+                  USE(MoxieModuleAddBucket),
+                  USE(MoxieModuleSelectBucket)});
+  check_refusals("an optimizer", freed,
+                 {USE(MoxieOptimizerFree), USE(MoxieOptimizerGetLearningRate),
+                  USE(MoxieOptimizerSetLearningRate), USE(MoxieOptimizerGetScheduledRate),
+                  USE(MoxieUpdaterCreate)});
+  check_refusals("an updater", freed,
+                 {USE(MoxieUpdaterFree), USE(MoxieUpdaterSetMultipliers), USE(MoxieUpdaterUpdate),
+                  USE(MoxieUpdaterSaveState), USE(MoxieUpdaterLoadState)});
+  check_refusals("a metric", freed,
+                 {USE(MoxieMetricFree), USE(MoxieMetricReset), USE(MoxieMetricUpdate),
+                  USE(MoxieMetricGet), USE(MoxieMetricGetAll)});
+  check_refusals("an initializer", freed, {USE(MoxieInitializerFree), USE(MoxieInitializerApply)});
 }
 
 TEST_CASE("functions of missing features say so") {

@@ -106,6 +106,7 @@ def check_optimizer(process, folder, optimizer, options, mxnet_options):
         ("ftrl", {"lamda1": 0.2, "beta": 0.5}),
         ("lamb", {}),
         ("lamb", {"bias_correction": False, "lower_bound": 1, "upper_bound": 2}),
+        ("lbsgd", {"momentum": 0.9}),
         ("nadam", {}),
         ("nadam", {"beta1": 0.7, "beta2": 0.8, "epsilon": 0.01, "schedule_decay": 2}),
         ("nag", {}),

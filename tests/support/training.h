@@ -21,6 +21,7 @@ class Named {
     ok(Create(name.c_str(), text.count, text.keys.data(), text.values.data(), &handle));
     handle_.reset(handle, Free);
   }
+  explicit Named(Object* handle) : handle_(handle, Free) {}
   Object* get() const { return handle_.get(); }
 
  private:
@@ -44,7 +45,11 @@ struct Metric : Named<MoxieMetricObject, MoxieMetricCreate, MoxieMetricFree> {
   }
 };
 
+// Over arrays, unless it is made from a handle.
 struct ArrayIterator : Handle<MXDataIterFree> {
+  using Handle::Handle;
+  ArrayIterator() = default;
+  explicit ArrayIterator(const Handle& other) : Handle(other) {}
   ArrayIterator(const Arrays& data, const Arrays& labels, const Attributes& options) {
     const KeyValues text(options);
     Handle::operator=(make<Handle>(
@@ -75,13 +80,16 @@ class Module {
   using Callback = std::function<int(int64_t epoch, int64_t batches)>;
 
   explicit Module(const Symbol& symbol, const Names& labels = {"softmax_label"},
-                  const Names& fixed = {}, const Names& data = {"data"}) {
+                  const Names& fixed = {}, const Names& data = {"data"},
+                  const Attributes& options = {}) {
+    const KeyValues text(options);
     MoxieModule handle = nullptr;
     ok(MoxieModuleCreate(symbol.get(), data.size(), c_strings(data).data(), labels.size(),
-                         c_strings(labels).data(), fixed.size(), c_strings(fixed).data(), 0,
-                         nullptr, nullptr, &handle));
+                         c_strings(labels).data(), fixed.size(), c_strings(fixed).data(),
+                         text.count, text.keys.data(), text.values.data(), &handle));
     handle_.reset(handle, MoxieModuleFree);
   }
+  explicit Module(MoxieModule handle) : handle_(handle, MoxieModuleFree) {}
   MoxieModule get() const { return handle_.get(); }
 
   void bind(const NamedShapes& inputs, const int* dtypes = nullptr) const {
@@ -105,18 +113,19 @@ class Module {
     }
     ok(MoxieModuleSetParameters(get(), names.size(), names.data(), arrays.data(), flags));
   }
-  NamedArrays parameters() const {
+  NamedArrays parameters(
+      decltype(MoxieModuleGetParameters) function = MoxieModuleGetParameters) const {
     int64_t count = 0;
     const char* const* names = nullptr;
     void* const* arrays = nullptr;
-    ok(MoxieModuleGetParameters(get(), &count, &names, &arrays));
+    ok(function(get(), &count, &names, &arrays));
     NamedArrays result;
     for (int64_t i = 0; i < count; ++i) result[names[i]] = Array(arrays[i]);
     return result;
   }
-  Weights weights() const {
+  Weights weights(decltype(MoxieModuleGetParameters) function = MoxieModuleGetParameters) const {
     Weights result;
-    for (const auto& [name, array] : parameters()) result[name] = array.values();
+    for (const auto& [name, array] : parameters(function)) result[name] = array.values();
     return result;
   }
 
@@ -134,13 +143,23 @@ class Module {
                        handles_of(labels).data()));
   }
   Arrays outputs() const { return receive(MoxieModuleGetOutputs); }
+  Weights gradients() const { return weights(MoxieModuleGetGradients); }
+  Arrays input_gradients() const { return receive(MoxieModuleGetInputGradients); }
 
+  void validate(const ArrayIterator& batches, const Metric& metric,
+                const Attributes& options = {}) const {
+    const KeyValues text(options);
+    const MoxieMetric handle = metric.get();
+    ok(MoxieModuleSetValidation(get(), batches.get(), 1, &handle, text.count, text.keys.data(),
+                                text.values.data()));
+  }
   void fit(const ArrayIterator& batches, int64_t epochs, const Metric& metric = Metric("accuracy"),
-           const Callback& after_batch = {}, const Callback& after_epoch = {}) const {
+           const Callback& after_batch = {}, const Callback& after_epoch = {},
+           int64_t begin_epoch = 0) const {
     const Callback* callbacks[] = {&after_batch, &after_epoch};
     const MoxieMetric handle = metric.get();
-    ok(MoxieModuleFit(get(), batches.get(), 1, &handle, 0, epochs, after_batch ? call<0> : nullptr,
-                      after_epoch ? call<1> : nullptr, callbacks));
+    ok(MoxieModuleFit(get(), batches.get(), 1, &handle, begin_epoch, epochs,
+                      after_batch ? call<0> : nullptr, after_epoch ? call<1> : nullptr, callbacks));
   }
   double score(const ArrayIterator& batches, const Metric& metric = Metric("accuracy"),
                int64_t max_batches = -1) const {

@@ -9,12 +9,21 @@ extern "C" {
 #endif
 
 /* Trains for the epochs in [begin_epoch, end_epoch), each a whole pass over the iterator. Metrics
- * are reset before each epoch and updated before each batch callback. Callbacks may be NULL; to
- * validate, call MoxieModuleScore from the second. Fails if the outputs become NaN. */
+ * are reset before each epoch and updated before each batch callback. Callbacks may be NULL, and
+ * may return MOXIE_STOP. Fails if the outputs become NaN. */
 MOXIE_API int MoxieModuleFit(MoxieModule module, DataIterHandle iterator, int64_t metric_count,
                              const MoxieMetric* metrics, int64_t begin_epoch, int64_t end_epoch,
                              MoxieFitCallback after_batch, MoxieFitCallback after_epoch,
                              void* user_data);
+/* Makes later fits score the iterator with these metrics before each epoch callback, and watch the
+ * first metric. Options: patience, min_delta, goal, restore_best. A NULL iterator ends that. */
+MOXIE_API int MoxieModuleSetValidation(MoxieModule module, DataIterHandle iterator,
+                                       int64_t metric_count, const MoxieMetric* metrics,
+                                       int64_t option_count, const char* const* keys,
+                                       const char* const* values);
+/* The epoch of the latest fit that validated best, and its value; -1 and NaN if there is none. */
+MOXIE_API int MoxieModuleGetBestEpoch(MoxieModule module, int64_t* epoch, double* value);
+
 /* These two rewind the iterator, and stop after `max_batches` unless that is negative.
  * The first resets the metrics and leaves the result in them. */
 MOXIE_API int MoxieModuleScore(MoxieModule module, DataIterHandle iterator, int64_t max_batches,

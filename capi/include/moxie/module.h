@@ -9,7 +9,8 @@ extern "C" {
 #endif
 
 /* Every variable that is neither data nor a label is a parameter; fixed ones are not trained.
- * Options: device, such as "cpu(0)". */
+ * Options: device, such as "cpu(0)" or "cpu(0), cpu(1)"; work_load_list; grad_req;
+ * inputs_need_grad. */
 MOXIE_API int MoxieModuleCreate(SymbolHandle symbol, int64_t data_count,
                                 const char* const* data_names, int64_t label_count,
                                 const char* const* label_names, int64_t fixed_count,
@@ -33,14 +34,14 @@ MOXIE_API int MoxieModuleSetParameters(MoxieModule module, int64_t count, const 
 MOXIE_API int MoxieModuleGetParameters(MoxieModule module, int64_t* count,
                                        const char* const** names, const NDArrayHandle** arrays);
 
-/* Writes PREFIX-symbol.json and PREFIX-EPOCH.params, with the epoch in four digits. */
-MOXIE_API int MoxieModuleSaveCheckpoint(MoxieModule module, const char* prefix, int64_t epoch);
-/* Sets the parameters from PREFIX-EPOCH.params. `flags` are those of MoxieModuleSetParameters. */
-MOXIE_API int MoxieModuleLoadCheckpoint(MoxieModule module, const char* prefix, int64_t epoch,
-                                        int flags);
-
 /* The optimizer's state, such as momenta, belongs to the module, and starts afresh here. */
 MOXIE_API int MoxieModuleSetOptimizer(MoxieModule module, MoxieOptimizer optimizer);
+/* A new handle for the module's optimizer, or NULL if it has none. */
+MOXIE_API int MoxieModuleGetOptimizer(MoxieModule module, MoxieOptimizer* optimizer);
+/* What multiplies one parameter's learning rate and weight decay, in place of its __lr_mult__ and
+ * __wd_mult__ annotations. */
+MOXIE_API int MoxieModuleSetRateMultiplier(MoxieModule module, const char* name, double lr_mult);
+MOXIE_API int MoxieModuleSetDecayMultiplier(MoxieModule module, const char* name, double wd_mult);
 
 /* Data and labels are in the order of their names. Inference needs no labels. */
 MOXIE_API int MoxieModuleForward(MoxieModule module, int64_t data_count, const NDArrayHandle* data,
@@ -55,6 +56,14 @@ MOXIE_API int MoxieModuleStep(MoxieModule module, int64_t data_count, const NDAr
 /* The outputs of the last forward or step. The next one may overwrite them. */
 MOXIE_API int MoxieModuleGetOutputs(MoxieModule module, int64_t* count,
                                     const NDArrayHandle** outputs);
+
+/* The gradients of the trained parameters: the arrays that MoxieModuleBackward fills and
+ * MoxieModuleUpdate reads, so they can be clipped in between. A step need not fill them. */
+MOXIE_API int MoxieModuleGetGradients(MoxieModule module, int64_t* count, const char* const** names,
+                                      const NDArrayHandle** gradients);
+/* With inputs_need_grad: the gradient of each data array in the last backward or step. */
+MOXIE_API int MoxieModuleGetInputGradients(MoxieModule module, int64_t* count,
+                                           const NDArrayHandle** gradients);
 
 #ifdef __cplusplus
 }

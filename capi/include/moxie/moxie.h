@@ -7,17 +7,23 @@
  * - Returned text and lists belong to the library, and last until the thread's next call into it.
  * - Every returned handle belongs to the caller, who frees it. An object keeps alive what it needs,
  *   so handles may be freed in any order.
- * - Callbacks run on the calling thread, and may call any function of the library.
+ * - Callbacks run on the calling thread, and may call any function of the library, except that
+ *   an iterator's may not use that iterator. One that returns anything but 0 makes the function
+ *   that called it fail, unless it is said to be able to return MOXIE_STOP.
+ * - An object that keeps callbacks takes `user_data` for them and a `release` function, which may
+ *   be NULL. That is called once: when the callbacks are no longer needed, or if creation fails.
  */
 #ifndef MOXIE_MOXIE_H_
 #define MOXIE_MOXIE_H_
 
 #include "array.h"
+#include "checkpoint.h"
 #include "initializer.h"
 #include "iterator.h"
 #include "loops.h"
 #include "metric.h"
 #include "module.h"
+#include "module_kinds.h"
 #include "optimizer.h"
 #include "report.h"
 #include "runtime.h"

@@ -16,6 +16,23 @@ MOXIE_API int MoxieOptimizerFree(MoxieOptimizer optimizer);
 MOXIE_API int MoxieOptimizerGetLearningRate(MoxieOptimizer optimizer, double* rate);
 /* Takes effect with the next update of every module that uses the optimizer. */
 MOXIE_API int MoxieOptimizerSetLearningRate(MoxieOptimizer optimizer, double rate);
+/* The rate that the schedule gives an update. The first is number 1. */
+MOXIE_API int MoxieOptimizerGetScheduledRate(MoxieOptimizer optimizer, int64_t update,
+                                             double* rate);
+
+/* An updater applies an optimizer without a module, and keeps its state for each weight's index. */
+MOXIE_API int MoxieUpdaterCreate(MoxieOptimizer optimizer, MoxieUpdater* updater);
+MOXIE_API int MoxieUpdaterFree(MoxieUpdater updater);
+/* Both are 1 until this is called. */
+MOXIE_API int MoxieUpdaterSetMultipliers(MoxieUpdater updater, int64_t index, double lr_mult,
+                                         double wd_mult);
+/* Changes the weight in place. Unless the optimizer has rescale_grad, the gradient is divided by
+ * `batch_size`. Each index counts its own updates, and a schedule follows the highest count. */
+MOXIE_API int MoxieUpdaterUpdate(MoxieUpdater updater, int64_t index, NDArrayHandle weight,
+                                 NDArrayHandle gradient, int64_t batch_size);
+/* The state of every index, with its count, and the learning rate. */
+MOXIE_API int MoxieUpdaterSaveState(MoxieUpdater updater, const char* path);
+MOXIE_API int MoxieUpdaterLoadState(MoxieUpdater updater, const char* path);
 
 #ifdef __cplusplus
 }

@@ -11,6 +11,7 @@
 
 typedef struct MoxieInitializerObject* MoxieInitializer;
 typedef struct MoxieOptimizerObject* MoxieOptimizer;
+typedef struct MoxieUpdaterObject* MoxieUpdater;
 typedef struct MoxieMetricObject* MoxieMetric;
 typedef struct MoxieModuleObject* MoxieModule;
 
@@ -35,6 +36,11 @@ enum {
 
 /* What a callback returns. Any other value makes the function that called it fail. */
 enum { MOXIE_CONTINUE = 0, MOXIE_STOP = 1 };
+
+/* The bucket of a batch that has none. Keys are at least 0. */
+enum { MOXIE_NO_BUCKET = -1 };
+
+typedef void (*MoxieRelease)(void* user_data);
 
 /* `batches` is how many batches of the epoch are done. */
 typedef int (*MoxieFitCallback)(void* user_data, int64_t epoch, int64_t batches);

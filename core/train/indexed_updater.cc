@@ -1,0 +1,74 @@
+#include "train/indexed_updater.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "train/state_file.h"
+
+namespace moxie {
+
+void IndexedUpdater::set_multipliers(int64_t index, const Multipliers& multipliers) {
+  multipliers.check();
+  const std::lock_guard lock(mutex_);
+  multipliers_[index] = multipliers;
+}
+
+void IndexedUpdater::update(int64_t index, const Array& weight, const Array& gradient,
+                            int64_t batch_size) {
+  MOXIE_REQUIRE(!weight.is_none() && is_floating(weight.dtype()), ErrorKind::kType,
+                "weight {}: expected an array of floating-point numbers, found {}", index,
+                weight.type());
+  MOXIE_REQUIRE(gradient.type() == weight.type(), ErrorKind::kValue,
+                "weight {}: expected a gradient of {}, found {}", index, weight.type(),
+                gradient.type());
+  MOXIE_REQUIRE(batch_size > 0, ErrorKind::kValue, "expected a batch size of at least 1, found {}",
+                batch_size);
+  const std::lock_guard lock(mutex_);
+  Updater& updater = updaters_.try_emplace(index, optimizer_, weight.device()).first->second;
+  if (const auto state = loaded_.extract(index)) updater.restore(state.mapped());
+  const TrainedWeight trained{std::to_string(index), multipliers_[index], weight, gradient};
+  updater.apply({&trained, 1}, batch_size, std::max(most_updates_, updater.updates() + 1));
+  most_updates_ = std::max(most_updates_, updater.updates());
+}
+
+void IndexedUpdater::save(const std::string& path) const {
+  TrainingState state;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [index, loaded] : loaded_) {
+      state.updaters.emplace_back(loaded).learning_rate = optimizer_->learning_rate();
+    }
+    for (const auto& [index, updater] : updaters_) {
+      if (updater.updates() > 0) state.updaters.push_back(updater.state());
+    }
+  }
+  in_file(path, [&] {
+    AtomicFile file(path);
+    write_training_state(file, state);
+    file.commit();
+  });
+}
+
+void IndexedUpdater::load(const std::string& path) {
+  std::map<int64_t, UpdaterState> loaded;
+  int64_t most_updates = 0;
+  in_file(path, [&] {
+    TrainingState state = read_training_state(path);
+    MOXIE_REQUIRE(!state.parameters_checksum, ErrorKind::kValue,
+                  "expected the state of an updater, found that of a module");
+    for (UpdaterState& one : state.updaters) {
+      Updater::check(one, *optimizer_);
+      const auto index =
+          one.arrays.size() == 1 ? parse_integer(one.arrays.begin()->first) : std::nullopt;
+      MOXIE_REQUIRE(index, ErrorKind::kValue, "expected each state to be that of one index");
+      most_updates = std::max(most_updates, one.updates);
+      loaded[*index] = std::move(one);
+    }
+  });
+  const std::lock_guard lock(mutex_);
+  if (!loaded.empty()) restore_learning_rate(*optimizer_, loaded.begin()->second);
+  updaters_.clear();
+  loaded_ = std::move(loaded);
+  most_updates_ = most_updates;
+}
+
+}  // namespace moxie
