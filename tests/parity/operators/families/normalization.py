@@ -111,4 +111,5 @@ def local_response(draw):
         "knorm": draw.maybe(draw.number(1, 2)),
         "nsize": draw.choice(1, 3, 5),
     }
-    return Case([draw.array(draw.shape(4, 4))], attributes, condition=4)
+    shape = (draw.integer(1, 3), attributes["nsize"] + draw.integer(0, 4), *draw.shape(2, 2))
+    return Case([draw.array(shape)], attributes, condition=4)
