@@ -24,9 +24,16 @@ os.environ.update(
 import mxnet as mx
 import numpy as np
 
-RANGES = {"": (-2, 2), "positive": (0.5, 2), "index": (0, 3), "ties": (-1, 3)}
+RANGES = {
+    "": (-2, 2),
+    "positive": (0.5, 2),
+    "index": (0, 3),
+    "ties": (-1, 3),
+    "unit": (0.1, 0.9),
+    "dominant": (-0.5, 0.5),
+}
 FORWARD_ONLY = {"no-gradient", "gradient-differs", "inference", "random"}
-NOT_FOR_MXNET = {"differs", "fails", "into", "infers"}
+NOT_FOR_MXNET = {"differs", "eager", "fails", "into", "infers"}
 # MXNet describes attributes of these otherwise than it parses them.
 MISDESCRIBED = {"Custom", "_linspace", "smooth_l1"}
 
@@ -41,6 +48,8 @@ def parse_tensor(text: str, random: np.random.Generator) -> mx.nd.NDArray:
         values = random.uniform(*RANGES.get(kind, RANGES[""]), shape)
     if kind in ("index", "ties"):
         values = np.floor(values)
+    if kind == "dominant":
+        values += shape[-1] * np.eye(*shape[-2:])
     return mx.nd.array(values, dtype="float32" if kind in RANGES else kind)
 
 

@@ -16,8 +16,8 @@ const std::map<std::string, int> kDTypes = {
     {"int32", kInt32},     {"int8", kInt8},       {"int64", kInt64},     {"bool", kBool}};
 const std::set<std::string> kFields = {"gives", "gradients", "heads", "leaves", "into", "infers"};
 const std::set<std::string> kMarks = {
-    "integers", "own-gradient", "no-gradient",   "training",         "inference",  "random",
-    "numpy",    "differs",      "channels-last", "gradient-differs", "interleaved"};
+    "integers", "own-gradient", "no-gradient",   "training",         "inference",   "random",
+    "numpy",    "differs",      "channels-last", "gradient-differs", "interleaved", "eager"};
 
 Names words_of(const std::string& text) {
   std::istringstream stream(text);
@@ -102,13 +102,17 @@ Names split(const std::string& text, char separator) {
 
 Doubles draw(const Shape& shape, const std::string& domain, std::mt19937& random) {
   static const std::map<std::string, std::pair<double, double>> kRanges = {
-      {"", {-2, 2}}, {"positive", {0.5, 2}}, {"index", {0, 3}}, {"ties", {-1, 3}}};
+      {"", {-2, 2}},     {"positive", {0.5, 2}}, {"index", {0, 3}},
+      {"ties", {-1, 3}}, {"unit", {0.1, 0.9}},   {"dominant", {-0.5, 0.5}}};
   const auto [low, high] = kRanges.at(domain);
   std::uniform_real_distribution distribution(low, high);
   Doubles values(count_of(shape));
   for (double& value : values) value = distribution(random);
   if (domain == "index" || domain == "ties") {
     for (double& value : values) value = std::floor(value);
+  }
+  for (int64_t row = 0; domain == "dominant" && row < count_of(shape) / shape.back(); ++row) {
+    values[row * shape.back() + row % shape.end()[-2]] += static_cast<double>(shape.back());
   }
   return values;
 }

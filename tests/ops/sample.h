@@ -39,8 +39,8 @@ struct Sample {
   bool has(const std::string& mark_or_field) const {
     return marks.contains(mark_or_field) || fields.contains(mark_or_field);
   }
-  // Whether the row is a valid call that needs nothing but its inputs.
-  bool runs() const { return failure.empty() && !has("into") && !has("infers"); }
+  // Whether the row is a valid call that needs nothing but its inputs, and that can be bound.
+  bool runs() const { return failure.empty() && !has("into") && !has("infers") && !has("eager"); }
 };
 
 using Samples = std::vector<Sample>;

@@ -184,6 +184,13 @@ TEST_CASE("Operators give the results that the table states", "[samples]") {
       check_results);
 }
 
+TEST_CASE("Operators that cannot be bound give the results that the table states", "[samples]") {
+  const auto wanted = [](const Sample& row) { return row.has("eager") && row.failure.empty(); };
+  for_each(table(), wanted, [](const Sample& sample) {
+    check_close("outputs", run_eagerly(sample), sample.fields.at("gives"), kTolerance);
+  });
+}
+
 TEST_CASE("Operators give MXNet's names, values and gradients", "[samples][reference]") {
   for_each(read_samples(reference_file("samples.txt")), &Sample::runs, [](const Sample& sample) {
     const Symbol symbol = symbol_of(sample);
@@ -328,7 +335,7 @@ TEST_CASE("Bad calls fail with the operator's name and the cause", "[samples]") 
     CHECK_THROWS_WITH(run_eagerly(sample),
                       ContainsSubstring(sample.op) && ContainsSubstring(sample.failure));
     // A graph of its own has another complaint about an operator without inputs.
-    if (sample.inputs.empty()) return;
+    if (sample.inputs.empty() || sample.has("eager")) return;
     CHECK_THROWS_WITH(Compiled(sample).forward(),
                       ContainsSubstring(sample.op) && ContainsSubstring(sample.failure));
   });

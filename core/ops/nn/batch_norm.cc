@@ -39,6 +39,12 @@ struct BatchNorm : Operation {
     op.outputs({"output", "mean", "var"}, 2);
   }
 
+  static void declare_states(Declaration& op) {
+    for (const Input& state : moving_statistics()) {
+      op.input(state.name, "A running statistic of each channel.", state.role, state.initializer);
+    }
+  }
+
   void declare_statistics(Declaration& op) const {
     op.attribute("eps", eps, "Added to the variance.").at_least(0);
     op.attribute("momentum", momentum, "The share of the moving statistics that an update keeps.");
@@ -50,9 +56,7 @@ struct BatchNorm : Operation {
 
   void declare_current_form(Declaration& op) const {
     declare_ports(op);
-    for (const Input& state : moving_statistics()) {
-      op.input(state.name, "A running statistic of each channel.", state.role, state.initializer);
-    }
+    declare_states(op);
     declare_statistics(op);
     op.attribute("axis", axis, "The channel axis.");
     op.attribute("cudnn_off", cudnn_off, "Ignored.");
@@ -136,7 +140,27 @@ struct BatchNormV1 : BatchNorm {
   Value reported_spread(const Normalization& norm) const override { return norm.variance; }
 };
 
+struct SyncBatchNorm : BatchNorm {
+  int ndev = 1;
+  std::string key;
+
+  void declare(Declaration& op) override {
+    op.name("_contrib_SyncBatchNorm");
+    op.doc(
+        "BatchNorm along axis 1. Each device uses the statistics of its own part of the batch. The "
+        "output 'var' is the variance.");
+    declare_ports(op);
+    declare_states(op);
+    declare_statistics(op);
+    op.attribute("ndev", ndev, "Ignored: devices do not share statistics.");
+    op.attribute("key", key, "Ignored.").required();
+  }
+
+  Value reported_spread(const Normalization& norm) const override { return norm.variance; }
+};
+
 const Register<BatchNorm> batch_norm;
+const Register<SyncBatchNorm> sync_batch_norm;
 const Register<BatchNormWithReLU> batch_norm_with_relu;
 const Register<BatchNormV1> batch_norm_v1;
 

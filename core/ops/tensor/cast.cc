@@ -101,7 +101,28 @@ struct CopyTo : SameShapeOperation {
   Values compute(Inputs& in) const override { return {cast(in[0], in.expected[0].dtype)}; }
 };
 
+struct CastStorage : SameShapeOperation {
+  std::string stype = "default";
+
+  void declare(Declaration& op) override {
+    op.name("cast_storage", {"_sparse_cast_storage"});
+    op.doc("A copy. All arrays are dense, so there is no other storage type to convert to.");
+    op.input("data", "Any array.");
+    op.attribute("stype", stype, "The storage type of the result.")
+        .required()
+        .choices({"csr", "default", "row_sparse"});
+  }
+
+  void configure(Signature& /*signature*/) override {
+    MOXIE_REQUIRE(stype == "default", ErrorKind::kNotImplemented,
+                  "sparse storage ('{}') is not implemented", stype);
+  }
+
+  Values compute(Inputs& in) const override { return {in[0]}; }
+};
+
 const Register<Cast> cast_operator;
+const Register<CastStorage> cast_storage;
 const Register<AmpCast> amp_cast;
 const Register<AmpMulticast> amp_multicast;
 const Register<CopyTo> copy_to;

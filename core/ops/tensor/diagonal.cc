@@ -5,6 +5,7 @@
 #include "ops/primitives/movement.h"
 #include "ops/primitives/reduce.h"
 #include "ops/tensor/common.h"
+#include "ops/tensor/matrix_shapes.h"
 
 namespace moxie {
 namespace {
@@ -65,6 +66,7 @@ struct Diagonals : Operation {
     const char* offset_name;  // null if there is only the main diagonal
     bool has_axes;
     Value (*body)(const Value& x, const Diagonals& op);
+    Shape (*partial_shape)(const Shape& x, int64_t offset) = nullptr;
   };
 
   int offset = 0;
@@ -83,6 +85,10 @@ struct Diagonals : Operation {
     if (!form_.has_axes) return;
     op.attribute("axis1", axis1, "The axis that counts the rows.");
     op.attribute("axis2", axis2, "The axis that counts the columns.");
+  }
+
+  void infer_shapes(ShapeFacts& shapes) const override {
+    if (form_.partial_shape) shapes.set_output(0, form_.partial_shape(shapes.input(0), offset));
   }
 
   Values compute(Inputs& in) const override { return {form_.body(in[0], *this)}; }
@@ -122,6 +128,21 @@ Value sum_of_logarithms(const Value& x, const Diagonals& /*op*/) {
   return reshape(total, or_vector(total.shape()));
 }
 
+Shape extracted_shape(const Shape& x, int64_t offset) {
+  const int64_t side = side_of(x);
+  return with_tail(x, 2, {side < 0 ? side : std::max<int64_t>(side - std::abs(offset), 0)});
+}
+
+Shape made_shape(const Shape& x, int64_t offset) {
+  const int64_t length = extent_from_end(x, 1);
+  const int64_t side = length < 0 ? length : checked_add(length, std::abs(offset));
+  return with_tail(x, 1, {side, side});
+}
+
+Shape summed_shape(const Shape& x, int64_t /*offset*/) {
+  return x.rank() == 2 ? Shape{1} : with_tail(x, 2, {});
+}
+
 const Register<Diagonals> diagonals{
     Diagonals(
         {{"diag"},
@@ -159,20 +180,23 @@ const Register<Diagonals> diagonals{
                "A",
                "offset",
                false,
-               extract_from_last_axes}),
+               extract_from_last_axes,
+               extracted_shape}),
     Diagonals({{"_linalg_makediag", "linalg_makediag"},
                "Square matrices whose diagonals are the vectors in the last axis.",
                "A",
                "offset",
                false,
-               make}),
+               make,
+               made_shape}),
     Diagonals(
         {{"_linalg_sumlogdiag", "linalg_sumlogdiag"},
          "For each square matrix in the last two axes, the sum of the logarithms of its diagonal.",
          "A",
          nullptr,
          false,
-         sum_of_logarithms}),
+         sum_of_logarithms,
+         summed_shape}),
 };
 
 }  // namespace

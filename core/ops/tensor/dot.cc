@@ -3,6 +3,7 @@
 #include "ops/primitives/linear.h"
 #include "ops/primitives/movement.h"
 #include "ops/tensor/common.h"
+#include "ops/tensor/matrix_shapes.h"
 
 namespace moxie {
 namespace {
@@ -131,9 +132,17 @@ struct Gemm : Product {
   }
 
   void infer_shapes(ShapeFacts& shapes) const override {
+    Shape product = shapes.input(0);
+    const Shape b = shapes.input(1);
+    if (product.rank() >= 2 && product.rank() == b.rank()) {
+      const int rows = normalize_axis(axis, b.rank());
+      if (transpose_a) product[rows] = product.back();
+      product.back() = transpose_b ? b[rows] : b.back();
+      shapes.set_output(0, product);
+    }
     if (!adds_) return;
-    shapes.set_output(0, shapes.input(2));
     shapes.set_input(2, shapes.output());
+    shapes.set_output(0, shapes.input(2));
   }
 
   Value matrices(const Value& x) const {
@@ -165,6 +174,11 @@ struct Syrk : Operation {
     op.input("A", "Matrices in the last two axes.");
     op.attribute("transpose", transpose, "Put the transpose on the left.");
     op.attribute("alpha", alpha, "The factor of the product.");
+  }
+
+  void infer_shapes(ShapeFacts& shapes) const override {
+    const int64_t side = extent_from_end(shapes.input(0), transpose ? 1 : 2);
+    shapes.set_output(0, with_tail(shapes.input(0), 2, {side, side}));
   }
 
   Values compute(Inputs& in) const override {

@@ -1,4 +1,4 @@
-// Reductions by NumPy's rules, and tests of whole arrays.
+// Reductions by NumPy's rules.
 #include "ops/primitives/elementwise.h"
 #include "ops/primitives/movement.h"
 #include "ops/primitives/reduce.h"
@@ -148,32 +148,6 @@ struct CumulativeSum : Operation {
 };
 
 const Register<CumulativeSum> cumsum;
-
-struct AllFinite : Operation {
-  bool init_output = true;
-
-  void declare(Declaration& op) override {
-    op.name("all_finite");
-    op.doc("One float32: 0 if the data holds an infinity or NaN, and otherwise 1.");
-    op.input("data", "Any array.");
-    op.attribute("init_output", init_output, "Must be true.");
-  }
-
-  void configure(Signature& /*signature*/) override {
-    MOXIE_REQUIRE(init_output, ErrorKind::kNotImplemented,
-                  "combining the result with the output's old value is not implemented");
-  }
-
-  void infer_shapes(ShapeFacts& shapes) const override { shapes.set_output(0, {1}); }
-  void infer_types(TypeFacts& types) const override { types.set_output(0, DType::kFloat32); }
-
-  Values compute(Inputs& in) const override {
-    const Value is_finite = fuse_one([&] { return equal(in[0] * 0, 0); });
-    return {reshape(cast(all(is_finite, Dims::range(in[0].rank())), DType::kFloat32), {1})};
-  }
-};
-
-const Register<AllFinite> all_finite;
 
 }  // namespace
 }  // namespace moxie

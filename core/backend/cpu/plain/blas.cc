@@ -21,6 +21,19 @@ void omp_init_lock(void*) {}
 void omp_set_lock(void*) {}
 void omp_unset_lock(void*) {}
 void GOMP_parallel(void (*body)(void*), void* data, unsigned, unsigned) { body(data); }
+
+// LAPACK's own handler of bad arguments prints. Callers see them in `info`.
+void xerbla_(const char*, const blasint*, size_t) {}
+
+// All that the LAPACK routines in use need of Fortran's runtime: target = first // second.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+void _gfortran_concat_string(size_t size, char* target, size_t first_size, const char* first,
+                             size_t second_size, const char* second) {
+  for (size_t i = 0; i < size; ++i) {
+    const size_t beyond = i - first_size;
+    target[i] = i < first_size ? first[i] : beyond < second_size ? second[beyond] : ' ';
+  }
+}
 }
 
 namespace moxie::cpu {
@@ -28,18 +41,18 @@ namespace {
 
 constexpr int64_t kProductsPerTask = int64_t{1} << 18;
 
-blasint narrow(int64_t size) {
-  MOXIE_REQUIRE(size <= std::numeric_limits<blasint>::max(),
-                "expected matrices with fewer than 2^31 rows and columns, found {}", size);
-  return static_cast<blasint>(size);
-}
-
 template <class T>
 CBLAS_TRANSPOSE flag(const Matrix<T>& matrix) {
   return matrix.is_transposed ? CblasTrans : CblasNoTrans;
 }
 
 }  // namespace
+
+int narrow(int64_t size) {
+  MOXIE_REQUIRE(size <= std::numeric_limits<blasint>::max(),
+                "expected matrices with fewer than 2^31 rows and columns, found {}", size);
+  return static_cast<blasint>(size);
+}
 
 template <class T>
 void gemm(int64_t rows, int64_t columns, int64_t depth, Matrix<T> a, Matrix<T> b, T* c,

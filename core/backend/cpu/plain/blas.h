@@ -12,6 +12,9 @@ struct Matrix {
   bool is_transposed = false;
 };
 
+// An extent as BLAS and LAPACK take it. Throws if it is too large.
+int narrow(int64_t size);
+
 // c (rows x columns, row-major) = a b, added to what c holds if `accumulate`. For float and double.
 template <class T>
 void gemm(int64_t rows, int64_t columns, int64_t depth, Matrix<T> a, Matrix<T> b, T* c,
