@@ -28,12 +28,10 @@ struct Missing : Operation {
 
 // clang-format off
 const Register<Missing> missing{
-    "BilinearSampler", "Correlation", "GridGenerator",
-    "ROIPooling", "SpatialTransformer", "_cond",
-    "_contrib_DeformableConvolution", "_contrib_DeformablePSROIPooling",
-    "_contrib_ModulatedDeformableConvolution", "_contrib_MultiBoxDetection",
+    "_cond",
+    "_contrib_MultiBoxDetection",
     "_contrib_MultiBoxPrior", "_contrib_MultiBoxTarget", "_contrib_MultiProposal",
-    "_contrib_PSROIPooling", "_contrib_Proposal", "_contrib_ROIAlign", "_contrib_RROIAlign",
+    "_contrib_Proposal",
     "_contrib_SparseEmbedding",
     "_contrib_bipartite_matching", "_contrib_box_decode",
     "_contrib_box_encode", "_contrib_box_iou", "_contrib_box_nms",
@@ -48,9 +46,6 @@ const Register<Missing> missing{
     "_contrib_quantized_embedding", "_contrib_quantized_flatten",
     "_contrib_quantized_fully_connected", "_contrib_quantized_pooling", "_contrib_quantized_rnn",
     "_contrib_requantize", "_cvimdecode", "_cvimread", "_foreach",
-    "_image_adjust_lighting", "_image_random_brightness", "_image_random_color_jitter",
-    "_image_random_contrast", "_image_random_flip_left_right", "_image_random_flip_top_bottom",
-    "_image_random_hue", "_image_random_lighting", "_image_random_saturation",
     "_sparse_ElementWiseSum", "_sparse_Embedding",
     "_sparse__contrib_round_ste", "_sparse__contrib_sign_ste",
     "_sparse_abs", "_sparse_adagrad_update", "_sparse_add_n", "_sparse_arccos", "_sparse_arccosh",
@@ -67,7 +62,6 @@ const Register<Missing> missing{
     "_sparse_sigmoid", "_sparse_sign", "_sparse_sin", "_sparse_sinh", "_sparse_slice",
     "_sparse_sqrt", "_sparse_square", "_sparse_stop_gradient", "_sparse_sum", "_sparse_tan",
     "_sparse_tanh", "_sparse_trunc", "_sparse_where", "_sparse_zeros_like", "_while_loop",
-    "col2im", "im2col",
 };
 // clang-format on
 
