@@ -7,13 +7,15 @@
 namespace moxie::capi {
 namespace {
 
-std::atomic<bool> is_shut_down{false};
+std::atomic<uint64_t> shutdowns{0};
 
 }  // namespace
 
-void note_shutdown() { is_shut_down = true; }
+void note_shutdown() { ++shutdowns; }
 
-bool has_shut_down() { return is_shut_down; }
+HostLease::HostLease() : shutdowns_(shutdowns) {}
+
+bool HostLease::is_current() const { return shutdowns_ == shutdowns; }
 
 Callbacks::Callbacks(const MXCallbackList& list, int required, int deleter, const char* owner)
     : deleter_(deleter), owner_(owner) {
@@ -27,7 +29,7 @@ Callbacks::Callbacks(const MXCallbackList& list, int required, int deleter, cons
 }
 
 Callbacks::~Callbacks() {
-  if (!has_shut_down()) as<CustomOpDelFunc>(deleter_)(contexts_[deleter_]);
+  if (lease_.is_current()) as<CustomOpDelFunc>(deleter_)(contexts_[deleter_]);
 }
 
 Monitor make_monitor(ExecutorMonitorCallback callback, void* context, bool shows_inputs) {

@@ -8,10 +8,18 @@
 
 namespace moxie::capi {
 
-// Once the host has announced its shutdown, it is no longer told that things are deleted: by then
-// an interpreter may have torn its callbacks down.
 void note_shutdown();
-bool has_shut_down();
+
+// Something that the host wants to hear of when it is deleted. If the host has announced its
+// shutdown in between, it is not told: by then an interpreter may have torn its callbacks down.
+class HostLease {
+ public:
+  HostLease();
+  bool is_current() const;
+
+ private:
+  uint64_t shutdowns_;
+};
 
 // A copy of an MXCallbackList, which calls the list's delete callback when it goes.
 class Callbacks {
@@ -40,6 +48,7 @@ class Callbacks {
 
   std::vector<int (*)()> functions_;
   std::vector<void*> contexts_;
+  HostLease lease_;
   int deleter_;
   const char* owner_;
 };

@@ -66,8 +66,9 @@ void from_dlpack(DLManagedTensorHandle dlpack, bool is_transient, NDArrayHandle*
   if (reinterpret_cast<uintptr_t>(data) % size_of(type.dtype) != 0) {
     refuse("expected elements that are aligned to {} bytes", size_of(type.dtype));
   }
-  const auto release = [copy = given, original = is_transient ? nullptr : &given](void*) mutable {
-    if (!has_shut_down()) call_deleter(original ? original : &copy);
+  const auto release = [copy = given, original = is_transient ? nullptr : &given,
+                        lease = HostLease()](void*) mutable {
+    if (lease.is_current()) call_deleter(original ? original : &copy);
   };
   const Storage::Foreign memory{{data, release}};
   return_array(out, Array(std::make_shared<Storage>(Device{}, bytes, memory), 0, type));

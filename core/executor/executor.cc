@@ -100,9 +100,10 @@ class Executor::State {
 
   RandomKey last_random_key() const { return last_ ? last_->key : RandomKey{}; }
 
-  // The Program that is going to be compiled anyway.
+  // Before the first pass, this picks the Program that is going to be compiled anyway.
   std::string describe() {
-    return (requests_.empty() ? forward_only(false) : with_backward(true)).program().describe();
+    const bool trains = !requests_.empty() && (!last_ || last_->is_training);
+    return (trains ? with_backward(true) : forward_only(false)).program().describe();
   }
 
   // Callbacks run while this is held, so it must notice one that comes back for the same executor.

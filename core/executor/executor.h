@@ -77,7 +77,8 @@ class Executor {
   // Forward, backward and update as one Program, which is compiled once for each `update` object.
   void step(const std::shared_ptr<const Update>& update);
 
-  // The kernels, one to a line, and their memory: of training if gradients are bound.
+  // The kernels, one to a line, and their memory. They are those of training if gradients are bound
+  // and the last pass was no inference.
   std::string describe();
 
  private:
