@@ -40,6 +40,7 @@ struct FitState {
   std::optional<Validation> validation;
   std::optional<FitProgress> progress;  // of the latest fit
   bool is_resumed = false;              // the next fit goes on from `progress`
+  std::optional<IteratorPosition> resumed_position;
 };
 
 }  // namespace moxie

@@ -45,6 +45,12 @@ void require_numbers(const Module& module, std::span<const Array> outputs) {
   }
 }
 
+bool is_at(const Iterator& iterator, const IteratorPosition& wanted) {
+  const IteratorPosition now = iterator.position();
+  return now.seed == wanted.seed && now.pass == wanted.pass && now.phase == wanted.phase &&
+         now.rows == wanted.rows;
+}
+
 // One call of `fit`. The module gets a copy of the progress before each callback, which may save
 // it.
 class Fit {
@@ -52,11 +58,15 @@ class Fit {
   Fit(Module& module, Iterator& iterator, Metrics metrics, const FitOptions& options)
       : module_(module), iterator_(iterator), metrics_(metrics), options_(options) {
     progress_.epoch = options.begin_epoch;
+    std::optional<IteratorPosition> position;
     module.with_fit_state([&](FitState& state) {
+      position = state.resumed_position;
       validation_ = state.validation;
       if (state.is_resumed && state.progress) take_up(*state.progress);
       state.is_resumed = false;
     });
+    // If the iterator has been used since it was resumed, the epoch would lose or repeat batches.
+    if (progress_.batches > 0 && position && !is_at(iterator, *position)) iterator.seek(*position);
     if (validation_ && validation_->iterator.get() != &iterator && progress_.validation_position) {
       in_context([] { return "validation data"; },
                  [&] { validation_->iterator->seek(*progress_.validation_position); });

@@ -390,6 +390,7 @@ void Optimizer::declare_common(Schema& schema) {
 }
 
 std::shared_ptr<Optimizer> make_optimizer(std::string_view name, const AttributeMap& attributes) {
+  if (to_lower(name) == "ccsgd") name = "sgd";  // its name in old scripts
   auto optimizer = make_from_catalog<Optimizer>(kOptimizers, "optimizer", name, attributes);
   // What a Schema's closed ranges let through fails here, and not in the middle of a fit.
   for (const auto& [key, text] : attributes) {

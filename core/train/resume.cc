@@ -63,6 +63,7 @@ FitProgress resume_training(Module& module, Iterator* iterator, const std::strin
     module.with_fit_state([&](FitState& fit) {
       fit.progress = state.progress;
       fit.is_resumed = true;
+      fit.resumed_position = state.iterator;
     });
     return state.progress.value_or(FitProgress{epoch});
   });

@@ -267,6 +267,36 @@ TEST_CASE("modules on several devices, and sequences, resume", "[resume]") {
                  batches);
 }
 
+TEST_CASE("a bucketing module resumes", "[resume]") {
+  const MoxieBucketCallback make_symbol = [](void*, int64_t, void** symbol) {
+    return MXSymbolCopy(noisy_classifier().get(), symbol);
+  };
+  const auto module = [&] {
+    return Module(made_by<MoxieModuleObject>(MoxieModuleCreateBucketing,
+                                             Module(noisy_classifier()).get(), 0, make_symbol,
+                                             nullptr, nullptr));
+  };
+  check_resuming(module, [] {
+    return custom_iterator([](int64_t, int64_t index) -> std::optional<CustomBatch> {
+      if (index == 5) return std::nullopt;
+      const Blobs batch(4 + index);
+      return CustomBatch{batch.data, batch.labels, 0, index % 3};
+    });
+  });
+}
+
+TEST_CASE_METHOD(Saved, "a stopped fit can be saved, and scored before it goes on", "[resume]") {
+  const Weights unbroken = module.weights();
+  resume(module, batches, prefix, 0);
+  const auto stop = [](int64_t, int64_t) { return MOXIE_STOP; };
+  module.fit(batches, kEpochs, Metric("acc"), stop, {}, 1);
+  save(module, batches, prefix, 7);
+  CHECK(resume(module, batches, prefix, 7) == Place{1, 3});
+  module.score(batches);
+  fit_and_save(module, batches, "", 1);
+  CHECK(module.weights() == unbroken);
+}
+
 TEST_CASE("early stopping resumes", "[resume]") {
   // Validation gets worse as training goes on, since its labels are wrong.
   const Blobs wrong(6);
@@ -357,6 +387,8 @@ TEST_CASE_METHOD(Saved, "a state that belongs to something else is refused", "[r
 
   other.fit(batches, 1);
   save(other, batches, prefix, 8);
+  other.use(Optimizer("ccsgd"));
+  CHECK(resume(other, batches, prefix, 8) == Place{1, 0});
   other.use(Optimizer("sgd", {{"momentum", "0.9"}}));
   CHECK_THROWS_WITH(resume(other, batches, prefix, 8), ContainsSubstring("momentum"));
 
