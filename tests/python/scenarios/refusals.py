@@ -9,6 +9,7 @@ store = mx.kv.create("device")
 store.init(1, x)
 
 for missing in (
+    lambda: mx.profiler.set_state("run"),
     lambda: mx.kv.create("dist_sync"),
     lambda: store.row_sparse_pull(1, x, row_ids=x),
     lambda: store.set_gradient_compression({"type": "2bit"}),
