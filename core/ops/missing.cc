@@ -28,14 +28,7 @@ struct Missing : Operation {
 
 // clang-format off
 const Register<Missing> missing{
-    "_cond",
-    "_contrib_MultiBoxDetection",
-    "_contrib_MultiBoxPrior", "_contrib_MultiBoxTarget", "_contrib_MultiProposal",
-    "_contrib_Proposal",
-    "_contrib_SparseEmbedding",
-    "_contrib_bipartite_matching", "_contrib_box_decode",
-    "_contrib_box_encode", "_contrib_box_iou", "_contrib_box_nms",
-    "_contrib_box_non_maximum_suppression", "_contrib_calibrate_entropy",
+    "_cond", "_contrib_SparseEmbedding", "_contrib_calibrate_entropy",
     "_contrib_dequantize", "_contrib_dgl_adjacency",
     "_contrib_dgl_csr_neighbor_non_uniform_sample", "_contrib_dgl_csr_neighbor_uniform_sample",
     "_contrib_dgl_graph_compact", "_contrib_dgl_subgraph", "_contrib_edge_id",

@@ -86,6 +86,43 @@ def test_published_language_model_with_seeded_weights(shape, tmp_path):
     check_model(*with_seeded_weights(symbol, shape, tmp_path), shape, mean=5e3, deviation=1e3)
 
 
+def seeded_detector(graph, shape, path):
+    """Seeds what is learned. The grids, anchors and pixel statistics are like the real ones."""
+    parameters = networks.seeded_parameters(graph, shape, gain=0.6)
+    for name, value in parameters.items():
+        if "_offset_" in name:
+            value[0, 0] = np.indices(value.shape[2:4])[::-1].transpose(1, 2, 0)
+        elif "_anchor_" in name:
+            value[...] = 30 + 200 * np.abs(value)
+        elif "_init_" in name:
+            value[...] = 128 if name.endswith("mean") else 40
+    networks.save_parameters(path, parameters)
+    return path
+
+
+@needs_models
+@pytest.mark.parametrize("shape", [(1, 256, 256, 3), (2, 160, 224, 3)], ids=str)
+def test_published_detector_with_seeded_weights(shape, tmp_path):
+    (symbol,) = (MODELS / "mobileface-yolo3").glob("*.json")
+    params = seeded_detector(mx.sym.load(str(symbol)), shape, tmp_path / "seeded.params")
+    batch = 128 + 40 * random_batch(shape, 1)
+    # For each image, 100 rows of a class, a score and a box.
+    expected, actual = (
+        np.concatenate(predict(library, symbol, params, [batch])[0], axis=-1)
+        for library in (MXNET_LIBRARY, MOXIE_LIBRARY)
+    )
+    assert expected.shape == (shape[0], 100, 6)
+    assert_close("scores", actual[..., 1], expected[..., 1], TOLERANCE)
+    for ours, theirs in zip(actual, expected, strict=True):
+        found = theirs[theirs[:, 0] >= 0]
+        assert len(found) > 20
+        assert np.ptp(found[:, 1]) > 100 * TOLERANCE
+        # Rounding may swap rows whose scores are nearly equal.
+        nearest = np.abs(theirs[:, None] - ours).max(axis=-1).argmin(axis=1)
+        for column in range(6):
+            assert_close(f"column {column}", ours[nearest, column], theirs[:, column], TOLERANCE)
+
+
 @pytest.mark.parametrize(
     ("name", "batch"),
     [(name, 1) for name in networks.ZOO]
