@@ -18,7 +18,7 @@ COMPILE = $(TOOLS)/cmake --build $(BUILD) --parallel $(JOBS)
 C_FILES = $(shell find core capi cli cmake examples tests -name '*.cc' -o -name '*.[ch]')
 SHELL_FILES = $(shell grep -rlE '^.!/.*\b(ba)?sh$$' .ci scripts)
 
-.PHONY: all demo test test-long bench lint format clean help configure test-cpp test-engine
+.PHONY: all demo test test-long bench docs lint format clean help configure test-cpp test-engine
 .NOTPARALLEL:
 
 all: configure ## Build the library, the moxie program and the examples
@@ -41,6 +41,10 @@ test-long: ## Run the C++ tests under ASan and UBSan, and the engine's under TSa
 
 bench: all install-oracle install-peers ## Time Moxie, MXNet, ONNX Runtime and PyTorch (BENCH_FLAGS=--help)
 	@MOXIE_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests $(PYTHON) -m benchmarks $(BENCH_FLAGS)
+
+docs: configure install-oracle ## Write docs/operators from the operators' declarations
+	@$(COMPILE) --target capi/all
+	$(PYTHON) scripts/write_operator_docs.py $(BUILD)/lib/libmoxie.so docs/operators
 
 lint: configure install-lint install-oracle ## Check formatting, types, layering and likely bugs
 	@$(LINT)/clang-format --dry-run --Werror $(C_FILES)
