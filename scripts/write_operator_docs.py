@@ -75,7 +75,8 @@ def accepted(argument: Entry) -> str:
         return "arrays"
     if argument["kind"] == "input":
         return "state" if argument["auxiliary"] else "array"
-    text = code(argument["choices"] or []) or TYPE_NAMES.get(argument["type"], argument["type"])
+    kind: str = argument["type"]
+    text = code(argument["choices"] or []) or TYPE_NAMES.get(kind, kind)
     match argument["minimum"], argument["maximum"]:
         case None, None:
             pass
