@@ -1,4 +1,4 @@
-#include <moxie/registry.h>
+#include <moxie/moxie.h>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
@@ -127,7 +127,7 @@ TEST_CASE("an operator takes its defaults as text, unless it is not implemented"
     if (!without_attributes.empty()) continue;
     Attributes defaults;
     for (const Json& each : op.at("arguments")) {
-      if (each.at("kind") == "attribute") defaults[each.at("name")] = each.at("default_text");
+      if (each.contains("default_text")) defaults[each.at("name")] = each.at("default_text");
     }
     CHECK(error_of(name, defaults) == "");
   }

@@ -25,6 +25,7 @@
 #include "module.h"
 #include "module_kinds.h"
 #include "optimizer.h"
+#include "registry.h"
 #include "report.h"
 #include "runtime.h"
 

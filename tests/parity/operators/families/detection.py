@@ -158,7 +158,7 @@ def targets(draw):
     return Case([anchors, labels, predictions], attributes, gradients=[2], condition=4)
 
 
-@cases("_contrib_MultiBoxDetection", weight=2)
+@cases("_contrib_MultiBoxDetection", weight=2, fixed={"background_id": "MXNet ignores it"})
 def detections(draw):
     batch, classes, count = draw.integer(1, 3), draw.integer(1, 4), draw.choice(1, 6, 50)
     scores = draw.array((batch, classes, count), low=0, high=1)
@@ -170,7 +170,6 @@ def detections(draw):
     attributes = {
         "clip": draw.flag(),
         "threshold": draw.choice(DEFAULT, 0.5, draw.number(0, 0.8)),
-        "background_id": draw.maybe(0),  # MXNet ignores any other.
         "nms_threshold": draw.choice(DEFAULT, 0, 1.5, *numbers(draw, 3, 0.1, 0.7)),
         "force_suppress": draw.flag(),
         "variances": draw.maybe(numbers(draw, 4, 0.05, 0.4)),
