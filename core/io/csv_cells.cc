@@ -8,76 +8,91 @@ namespace moxie::csv {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
-constexpr std::string_view kStandIns[] = {"na",      "n/a",   "#n/a", "null",  "none",
-                                          "?",       "-",     "true", "false", "#div/0!",
-                                          "#value!", "#ref!", "#num!"};
+constexpr int kMaxRowLines = 1000;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+struct CellExtent {
+  size_t quotes_end;  // past the closing quote; nowhere if it is missing
+  size_t end;
+};
 
-// Whether this is an integer such as -1,234,567.
-bool is_grouped(std::string_view text, char mark) {
-  if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
-  if (text.size() < 5 || text.size() % 4 == 0 || text[0] == '0') return false;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if ((text.size() - i) % 4 == 0 ? text[i] != mark : !is_digit(text[i])) return false;
+CellExtent find_cell(std::string_view row, size_t start, char separator) {
+  size_t at = start;
+  while (at < row.size() && row[at] == ' ') ++at;
+  // A doubled quote closes the quoted text and opens it again.
+  while (at < row.size() && row[at] == '"') {
+    at = row.find('"', at + 1);
+    if (at++ == kNowhere) return {kNowhere, row.size()};
   }
-  return true;
+  return {at, std::min(row.find(separator, at), row.size())};
 }
 
-char other_mark(char mark) { return mark == '.' ? ',' : '.'; }
+bool is_blank(std::string_view row, char separator) {
+  return std::ranges::all_of(
+      row, [&](char c) { return c == separator || c == ' ' || c == '\t' || c == '"'; });
+}
+
+// Adds lines to the row for as long as one of its cells has no closing quote.
+std::string_view complete(LineReader& lines, std::string_view row, char separator) {
+  int line_count = 1;
+  for (size_t start = 0, column = 1; start < row.size(); ++column) {
+    const auto require_closed = [&](bool is_closed) {
+      MOXIE_REQUIRE(
+          is_closed,
+          "line {}, column {}: expected a closing quote at the end of the cell, found none",
+          lines.number(), column);
+    };
+    CellExtent cell = find_cell(row, start, separator);
+    while (cell.quotes_end == kNowhere) {
+      const auto longer = lines.extend();
+      require_closed(longer && ++line_count <= kMaxRowLines);
+      row = *longer;
+      cell = find_cell(row, start, separator);
+      // Otherwise a stray quote would swallow the rows up to the next quoted cell.
+      require_closed(cell.quotes_end == kNowhere ||
+                     trim(row.substr(cell.quotes_end, cell.end - cell.quotes_end)).empty());
+    }
+    start = cell.end + 1;
+  }
+  return row;
+}
 
 }  // namespace
 
-void split(std::string_view line, char separator, Cells& cells) {
+std::optional<std::string_view> next_row(LineReader& lines, char separator, bool is_single_column) {
+  while (auto row = lines.next()) {
+    if (row->find('"') != kNowhere) row = complete(lines, *row, separator);
+    if (!is_blank(*row, separator) || (is_single_column && trim(*row) == R"("")")) return row;
+  }
+  return std::nullopt;
+}
+
+void split(std::string_view row, char separator, Cells& cells) {
   cells.clear();
-  for (size_t start = 0; start <= line.size();) {
-    size_t end = start;
-    while (end < line.size() && line[end] == ' ') ++end;
-    if (end < line.size() && line[end] == '"') {
-      // A doubled quote closes the quoted text and opens it again.
-      while (end < line.size() && line[end] == '"') {
-        end = std::min(line.find('"', end + 1), line.size() - 1) + 1;
-      }
-    }
-    end = std::min(line.find(separator, end), line.size());
-    std::string_view cell = trim(line.substr(start, end - start));
+  for (size_t start = 0; start <= row.size();) {
+    const size_t end = find_cell(row, start, separator).end;
+    std::string_view cell = trim(row.substr(start, end - start));
     if (cell.size() > 1 && cell.starts_with('"') && cell.ends_with('"')) {
       cell = trim(cell.substr(1, cell.size() - 2));
     }
     cells.push_back(cell);
     start = end + 1;
   }
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
 }
 
-std::optional<char> proven_decimal_mark(std::string_view cell) {
-  const size_t last = cell.find_last_of(".,");
-  if (last == kNowhere) return std::nullopt;
-  const char mark = cell[last];
-  if (!is_grouped(cell, mark)) return mark;
-  return cell.find(mark) == last ? std::nullopt : std::optional(other_mark(mark));
+int64_t filled_width(const Cells& cells) {
+  int64_t width = std::ssize(cells);
+  while (width > 0 && cells[width - 1].empty()) --width;
+  return width;
 }
 
-std::optional<std::string> to_plain_number(std::string_view cell, char mark) {
-  const char grouping = other_mark(mark);
-  const size_t whole_end = std::min(cell.find(mark), cell.size());
-  const std::string_view whole = cell.substr(0, whole_end);
-  if (cell.find(grouping, whole_end) != kNowhere ||
-      (whole.find(grouping) != kNowhere && !is_grouped(whole, grouping))) {
-    return std::nullopt;
+std::string to_name(std::string_view cell) {
+  std::string name;
+  for (size_t i = 0; i < cell.size(); ++i) {
+    const std::string_view pair = cell.substr(i, 2);
+    if (pair == R"("")" || pair == "\r\n") ++i;
+    name += cell[i] == '\r' || cell[i] == '\n' ? ' ' : cell[i];
   }
-  std::string plain(cell);
-  std::erase(plain, grouping);
-  std::ranges::replace(plain, mark, '.');
-  return plain;
-}
-
-bool is_value(std::string_view cell) {
-  if (std::ranges::none_of(cell, is_letter) && std::ranges::any_of(cell, is_digit)) return true;
-  std::string plain = to_lower(cell);
-  std::ranges::replace(plain, ',', '.');
-  return parse_real(plain) || std::ranges::find(kStandIns, plain) != std::end(kStandIns);
+  return name;
 }
 
 }  // namespace moxie::csv

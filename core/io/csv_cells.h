@@ -1,4 +1,4 @@
-// The cells of a line of CSV, and the ways in which people write numbers in them.
+// The rows of CSV, and the cells of a row.
 #pragma once
 
 #include <optional>
@@ -6,22 +6,23 @@
 #include <string_view>
 #include <vector>
 
+#include "io/line_reader.h"
+
 namespace moxie::csv {
 
 using Cells = std::vector<std::string_view>;
 
-// Cells come without their quotes and the spaces around them. Empty ones at the end are left out,
-// so a blank row has none.
-void split(std::string_view line, char separator, Cells& cells);
+// The next row that is not blank. It has several lines if a quoted cell does. A lone "" is how
+// writers tell a missing value in a single column from a blank line, so there it is a row.
+std::optional<std::string_view> next_row(LineReader& lines, char separator, bool is_single_column);
 
-// The decimal mark that the cell proves: ',' for 1,5 and '.' for 1,234.5. Nothing for a cell with
-// no mark, or for one like 1,234, whose mark may also group thousands.
-std::optional<char> proven_decimal_mark(std::string_view cell);
+// Cells come without their quotes and the spaces around them.
+void split(std::string_view row, char separator, Cells& cells);
 
-// The cell with a decimal point and no grouping, or nothing if it does not use `mark` that way.
-std::optional<std::string> to_plain_number(std::string_view cell, char mark);
+// The number of cells up to the last one that is not empty.
+int64_t filled_width(const Cells& cells);
 
-// Whether the cell is a number, however written, or stands where one should be: NA, 12%, 1/2/2024.
-bool is_value(std::string_view cell);
+// A cell's text as the name of a column or a class: on one line, and with doubled quotes undone.
+std::string to_name(std::string_view cell);
 
 }  // namespace moxie::csv

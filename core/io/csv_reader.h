@@ -1,58 +1,63 @@
-// Rows of numbers from CSV files as people save them. docs/formats.md has the rules.
+// The rows of data in one CSV file.
 #pragma once
 
 #include <optional>
 #include <string>
 
-#include "base/dtype.h"
 #include "io/csv_cells.h"
-#include "io/line_reader.h"
+#include "io/csv_layout.h"
+#include "io/csv_numbers.h"
 
 namespace moxie::csv {
 
-// What is not given is found out from the file.
-struct Dialect {
-  std::optional<char> separator;
-  std::optional<char> decimal_mark;
-  std::optional<int64_t> header_lines;
-};
-
-// The cells in the first row of numbers. If there is no such row, a Reader of this width says why.
-int64_t count_columns(const std::string& path, std::optional<int64_t> header_lines);
-
-// Errors name the file, the line and the column.
+// Errors name the file, the line and the column. Columns count from 0 here, and from 1 in messages.
 class Reader {
  public:
-  // `row` is float32, int32 or int64. Reads up to the first row of numbers.
-  Reader(std::string path, const TensorType& row, const Dialect& dialect);
+  // Is before the first row.
+  Reader(std::string path, const Hints& hints);
 
-  bool at_end() const { return cells_.empty(); }
-  int64_t line_number() const { return lines_.number(); }
-  // Converts the current row into `out`, and moves on.
-  void read_row(std::byte* out);
-  // As far as it is known. A file of one column has no separator to show.
-  const Dialect& dialect() const { return dialect_; }
+  const std::string& path() const { return path_; }
+  const Layout& layout() const { return layout_; }
+
+  // False at the end of the file.
+  bool next();
+  // Of the current row.
+  LinePosition position() const { return lines_->position(); }
+  // These two choose the next row.
+  void seek(LinePosition position);
+  void rewind();
+  // Lets go of the file until the next seek.
+  void close() { lines_.reset(); }
+
+  // The current row, which is followed by a line break or NUL.
+  std::string_view text() const { return text_; }
+  // One cell for each column. Throws if the row has more, or fewer unless `may_be_short`.
+  const Cells& cells(bool may_be_short);
+
+  // For Decimal::scan: none until a number has shown it, or if it also separates cells.
+  int plain_decimal_mark() const {
+    return decimal_mark_ && decimal_mark_ != layout_.separator ? *decimal_mark_ : Decimal::kNoMark;
+  }
+  // These take a cell of the current row, and give nothing unless it is a number. They throw if it
+  // is one only with another decimal mark, or if the mark is in doubt.
+  std::optional<double> number(int64_t column);
+  std::optional<int64_t> integer(int64_t column);
+
+  [[noreturn]] void fail_at(int64_t column, std::string_view message) const;
 
  private:
   LineReader open() const;
-  void split_row(std::string_view line);
-  void advance();
-  std::optional<Error> fault_of_row() const;
-  void skip_header();
-  char choose_separator(std::string_view line);
-  void require_width() const;
-  char decimal_mark_for(std::string_view cell);
+  char decimal_mark_for(int64_t column);
   std::optional<char> search_decimal_mark() const;
-  void convert_cell(std::string_view cell, std::byte* out);
-  void convert_row(std::byte* out);
 
   std::string path_;
-  DType dtype_;
-  int64_t width_;
-  Dialect dialect_;
-  LineReader lines_;
-  char separator_ = ',';
-  Cells cells_;  // of the current row
+  int64_t max_line_bytes_;
+  bool is_start_guessed_;
+  std::optional<char> decimal_mark_;
+  std::optional<LineReader> lines_;
+  Layout layout_;
+  std::string_view text_;
+  Cells cells_;
 };
 
 }  // namespace moxie::csv

@@ -131,7 +131,7 @@ def test_a_bad_row_is_not_skipped(linear, last_line):
 
 def test_a_missing_value_spelled_nan_is_an_error(linear):
     Path("x.csv").write_text("1,2,3,4,5\n1,2,nan,4,5\n")
-    assert "row 2, column 3" in error_of("predict", "linear", "--data", "x.csv", "--raw")
+    assert "line 2, column 3" in error_of("predict", "linear", "--data", "x.csv", "--raw")
 
 
 def test_empty_data_is_an_error(linear):

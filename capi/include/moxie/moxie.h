@@ -28,5 +28,6 @@
 #include "registry.h"
 #include "report.h"
 #include "runtime.h"
+#include "tables.h"
 
 #endif
