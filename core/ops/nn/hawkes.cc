@@ -1,4 +1,5 @@
 // The likelihood of Hawkes processes. Times are float64, because only their differences matter.
+#include "backend/linear_recurrence.h"
 #include "ops/primitives/indexing.h"
 #include "ops/primitives/movement.h"
 #include "ops/primitives/reduce.h"
@@ -8,25 +9,31 @@
 namespace moxie {
 namespace {
 
-// For events (N, T) in the order of mark and then time: the sum of exp(-decay * age) over the
-// earlier events of the same mark. Each round doubles how far back the sums reach.
-Value excitation(const Value& times, const Value& marks, const Value& decay) {
-  const int64_t count = times.extent(1);
-  if (count < 2) return full(times.type(), 0);
-  // What is left, at each event, of the amount at the event `reach` places before it.
-  const auto carried = [&](const Value& amounts, int64_t reach) {
-    const auto earlier = [&](const Value& x) {
-      return embed(slice_axis(x, 1, 0, count - reach), {0, reach}, {1, 1}, x.shape(), -1);
-    };
-    const Values theirs = {earlier(marks), earlier(times), earlier(amounts)};
-    return fuse_one([&] {
-      const Value is_same = equal(marks, theirs[0]);
-      return select(is_same, exp(decay * select(is_same, theirs[1] - times, 0)) * theirs[2], 0);
-    });
+// Each row (N, T), moved one place to the right.
+Value delayed(const Value& x) {
+  return embed(slice_axis(x, 1, 0, x.extent(1) - 1), {0, 1}, {1, 1}, x.shape());
+}
+
+Value reversed(const Value& x) { return slice_axis(x, 1, x.extent(1) - 1, x.extent(1), -1); }
+
+// y = a * delayed(y) + b
+Value recurrence(const Value& a, const Value& b) {
+  const auto rule = [](const Backward& backward) {
+    const Value of_b =
+        reversed(recurrence(delayed(reversed(backward.inputs[0])), reversed(backward.gradient())));
+    return Values{of_b * delayed(backward.outputs[0]), of_b};
   };
-  Value total = carried(background(times.type(), 1), 1);
-  for (int64_t reach = 1; reach < count - 1; reach *= 2) total = total + carried(total, reach);
-  return total;
+  return apply(share(prim::LinearRecurrence{}), {a, b}, {b.type()}, rule)[0];
+}
+
+// For events (N, T) in the order of mark and then time: the sum of exp(-decay * age) over the
+// earlier events of the same mark.
+Value excitation(const Value& times, const Value& marks, const Value& decay) {
+  if (times.extent(1) < 2) return full(times.type(), 0);
+  const Value follows = equal(marks + 1, delayed(marks + 1));
+  const Value gap = select(follows, times - delayed(times), 0);
+  const Value fading = fuse_one([&] { return follows * exp(-decay * gap); });
+  return recurrence(fading, fading);
 }
 
 struct HawkesLikelihood : Operation {

@@ -16,44 +16,58 @@ constexpr double kNever = -std::numeric_limits<double>::infinity();
 // a * log(b), which is 0 if both are.
 Value times_log(const Value& a, const Value& b) { return a * log(b + equal(a, 0) * equal(b, 0)); }
 
-// Elementwise: the logarithm of the density at x, for one or two parameters.
-using LogDensity = Value (*)(const Value& x, const Value& a, const Value& b);
+// The logarithm of a density, in two parts, so that the one without x is computed only once for
+// each distribution. The other is elementwise code.
+struct LogDensity {
+  Value constant;
+  std::function<Value(const Value& x)> rest;
+};
 
-Value uniform(const Value& x, const Value& low, const Value& high) {
-  return select(less(x, low) + greater(x, high), kNever, -log(high - low));
+LogDensity uniform(const Values& p) {
+  return {-log(p[1] - p[0]),
+          [=](const Value& x) { return select(less(x, p[0]) + greater(x, p[1]), kNever, 0); }};
 }
 
-Value normal(const Value& x, const Value& mean, const Value& deviation) {
-  return square((x - mean) / deviation) * -0.5 - log(deviation) -
-         std::log(2 * std::numbers::pi) / 2;
+LogDensity normal(const Values& p) {
+  return {-log(p[1]) - std::log(2 * std::numbers::pi) / 2,
+          [=](const Value& x) { return square((x - p[0]) / p[1]) * -0.5; }};
 }
 
-Value gamma_density(const Value& x, const Value& shape, const Value& rate) {
-  return shape * log(rate) + times_log(shape - 1, x) - rate * x - log_gamma(shape);
+LogDensity gamma_density(const Values& p) {
+  return {p[0] * log(p[1]) - log_gamma(p[0]),
+          [=](const Value& x) { return times_log(p[0] - 1, x) - p[1] * x; }};
 }
 
-Value exponential(const Value& x, const Value& rate, const Value& /*unused*/) {
-  return log(rate) - rate * x;
+LogDensity exponential(const Values& p) {
+  return {log(p[0]), [=](const Value& x) { return -p[0] * x; }};
 }
 
-Value poisson(const Value& x, const Value& mean, const Value& /*unused*/) {
-  return times_log(x, mean) - mean - log_gamma(x + 1);
+LogDensity poisson(const Values& p) {
+  return {-p[0], [=](const Value& x) { return times_log(x, p[0]) - log_gamma(x + 1); }};
 }
 
-Value negative_binomial(const Value& x, const Value& k, const Value& p) {
-  return log_gamma(x + k) - log_gamma(x + 1) - log_gamma(k) + k * log(p) + times_log(x, 1 - p);
+LogDensity negative_binomial(const Values& p) {
+  return {p[0] * log(p[1]) - log_gamma(p[0]), [=](const Value& x) {
+            return log_gamma(x + p[0]) + times_log(x, 1 - p[1]) - log_gamma(x + 1);
+          }};
 }
 
-Value generalized_negative_binomial(const Value& x, const Value& mean, const Value& dispersion) {
-  const Value positive = select(dispersion, dispersion, 1);
-  return select(dispersion, negative_binomial(x, 1 / positive, 1 / (mean * positive + 1)),
-                poisson(x, mean, {}));
+// Without dispersion it is the Poisson distribution.
+LogDensity generalized_negative_binomial(const Values& p) {
+  const Value dispersion = select(p[1], p[1], 1);
+  const LogDensity spread = negative_binomial({1 / dispersion, 1 / (p[0] * dispersion + 1)});
+  const LogDensity limit = poisson(p);
+  return {select(p[1], spread.constant, limit.constant),
+          [=](const Value& x) { return select(p[1], spread.rest(x), limit.rest(x)); }};
 }
 
-template <LogDensity kDensity>
-Value from_zero(const Value& x, const Value& a, const Value& b) {
-  const Value is_outside = less(x, 0);
-  return select(is_outside, kNever, kDensity(select(is_outside, 1, x), a, b));
+template <LogDensity (*kDensity)(const Values&)>
+LogDensity from_zero(const Values& p) {
+  const LogDensity inside = kDensity(p);
+  return {inside.constant, [=](const Value& x) {
+            const Value is_outside = less(x, 0);
+            return select(is_outside, kNever, inside.rest(select(is_outside, 1, x)));
+          }};
 }
 
 enum class Sample { kReal, kCount, kVector };
@@ -63,7 +77,7 @@ struct Density : Operation {
     const char* name;
     const char* doc;
     Sample sample;
-    LogDensity log_density;  // null for the Dirichlet distribution
+    LogDensity (*log_density)(const Values& parameters);  // null for the Dirichlet distribution
     const char* first;
     const char* second = nullptr;
   };
@@ -111,9 +125,12 @@ struct Density : Operation {
     const Value x =
         cast(form_.sample == Sample::kCount ? stop_gradient(in[0]) : in[0], DType::kFloat64);
     const Value a = aligned(in[1], x.shape());
-    const Value b = form_.second ? aligned(in[2], x.shape()) : Value();
     const auto finished = [&](const Value& y) { return cast(is_log ? y : exp(y), in[0].dtype()); };
-    if (form_.log_density) return {fuse_one([&] { return finished(form_.log_density(x, a, b)); })};
+    if (form_.log_density) {
+      const LogDensity density =
+          form_.log_density({a, form_.second ? aligned(in[2], x.shape()) : Value()});
+      return {fuse_one([&] { return finished(density.rest(x) + density.constant); })};
+    }
     const Value y =
         sum(times_log(a - 1, x), {-1}) + (log_gamma(sum(a, {-1})) - sum(log_gamma(a), {-1}));
     return {reshape(finished(y), or_vector(without_axes(x.shape(), {-1})))};
