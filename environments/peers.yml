@@ -8,4 +8,6 @@ dependencies:
       - numpy==2.4.6
       - onnx==1.24.0
       - onnxruntime==1.32.0
+      - pillow==13.0.0
       - torch==2.16.0
+      - torchvision==0.29.2
