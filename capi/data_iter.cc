@@ -43,6 +43,8 @@ class IteratorObject : public Iterator {
     iterator_->seek(position);
   }
 
+  const Iterator& unlocked() const { return *iterator_; }
+
   Batch latest() const {
     const std::lock_guard lock(mutex_);
     if (!latest_) refuse("there is no batch yet; call MXDataIterNext first");
@@ -93,6 +95,11 @@ struct Creators {
 
 std::shared_ptr<Iterator> capi::iterator_of(DataIterHandle handle) {
   return object_of<IteratorObject>(handle);
+}
+
+std::shared_ptr<const Iterator> capi::unlocked_iterator_of(DataIterHandle handle) {
+  const auto object = object_of<IteratorObject>(handle);
+  return {object, &object->unlocked()};
 }
 
 void capi::return_iterator(DataIterHandle* out, std::unique_ptr<Iterator> iterator) {

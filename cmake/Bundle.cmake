@@ -27,18 +27,41 @@ function(moxie_shim_cxxabi library)
   moxie_run(${PATCHELF} --add-needed libstdc++.so.6 ${library})
 endfunction()
 
-# Defines the target bundled::NAME, a private copy of an imported shared library.
+# A private soname is not enough where the host has made its own copy's symbols global: the loader
+# would prefer those. So this gives every symbol of a C library a prefix, and writes a header of
+# macros with which our code asks for the new names.
+function(moxie_rename_symbols library header)
+  execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only ${library}
+                  OUTPUT_VARIABLE table COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL " [BDRT] [A-Za-z0-9_]+" symbols "${table}")
+  list(TRANSFORM symbols REPLACE "^ . (.*)" "\\1 moxie_\\1\n")
+  file(WRITE ${header}.map ${symbols})
+  moxie_run(${PATCHELF} --rename-dynamic-symbols ${header}.map ${library})
+  list(TRANSFORM symbols PREPEND "#define ")
+  file(WRITE ${header} ${symbols})
+endfunction()
+
+# Defines the target bundled::NAME, a private copy of an imported shared library. With
+# RENAME_SYMBOLS, include <moxie_NAME_names.h> before the library's own headers.
 function(moxie_bundle name imported)
+  cmake_parse_arguments(PARSE_ARGV 2 option RENAME_SYMBOLS "" "")
   get_target_property(original ${imported} LOCATION)
   get_target_property(includes ${imported} INTERFACE_INCLUDE_DIRECTORIES)
   file(REAL_PATH ${original} original)
   set(copy ${bundle}/libmoxie_${name}.so)
+  set(generated ${PROJECT_BINARY_DIR}/bundled)
+  if(option_RENAME_SYMBOLS)
+    list(APPEND includes ${generated})
+  endif()
   if(${original} IS_NEWER_THAN ${copy})
     set(partial ${copy}.partial)
     file(COPY_FILE ${original} ${partial})
     moxie_run(${PATCHELF} --set-soname libmoxie_${name}.so ${partial})
     moxie_run(${PATCHELF} --set-rpath "$ORIGIN" ${partial})
     moxie_shim_cxxabi(${partial})
+    if(option_RENAME_SYMBOLS)
+      moxie_rename_symbols(${partial} ${generated}/moxie_${name}_names.h)
+    endif()
     file(RENAME ${partial} ${copy})
   endif()
   add_library(bundled::${name} SHARED IMPORTED GLOBAL)

@@ -16,9 +16,11 @@ find_package(fmt 10 CONFIG REQUIRED)
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 find_package(CLI11 2.3 CONFIG REQUIRED)
 find_package(dlpack CONFIG REQUIRED)
+find_package(libjpeg-turbo 3 CONFIG REQUIRED)
 
-# Static, or a host process that has its own BLAS or zlib would lend us that one.
+# Static, or a host process that has its own BLAS, libpng or zlib would lend us that one.
 find_library(OPENBLAS_ARCHIVE libopenblas.a REQUIRED)
+find_library(PNG_ARCHIVE libpng16.a REQUIRED)
 find_library(ZLIB_ARCHIVE libz.a REQUIRED)
 
 find_program(CCACHE ccache)
@@ -30,3 +32,4 @@ include(${CMAKE_CURRENT_LIST_DIR}/Bundle.cmake)
 moxie_bundle(dnnl DNNL::dnnl)
 moxie_bundle(hwy hwy::hwy)
 moxie_bundle(fmt fmt::fmt)
+moxie_bundle(jpeg libjpeg-turbo::jpeg RENAME_SYMBOLS)

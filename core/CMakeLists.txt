@@ -11,7 +11,8 @@ add_library(moxie_core OBJECT ${sources})
 target_sources(moxie_core INTERFACE $<TARGET_OBJECTS:moxie_foundation>)
 target_link_libraries(moxie_core
   PUBLIC moxie_foundation
-  PRIVATE bundled::dnnl bundled::hwy nlohmann_json::nlohmann_json ${OPENBLAS_ARCHIVE} ${ZLIB_ARCHIVE})
+  PRIVATE bundled::dnnl bundled::hwy bundled::jpeg nlohmann_json::nlohmann_json
+          ${OPENBLAS_ARCHIVE} ${PNG_ARCHIVE} ${ZLIB_ARCHIVE})
 
 # Kernels rely on the vectorizer, which needs to know that nobody reads errno or floating-point
 # traps. Results stay IEEE: NaN, infinity and the order of sums are kept. Users' integers wrap.

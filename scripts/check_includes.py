@@ -12,6 +12,7 @@ LAYERS = [
     "engine",
     "array",
     "backend",
+    "image",
     "ops",
     "graph",
     "executor",

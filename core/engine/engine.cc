@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/process.h"
+#include "engine/waiting.h"
 
 namespace moxie::engine {
 
@@ -97,6 +98,7 @@ class Scheduler {
       open(ticket);
     } else {
       waiting = std::make_unique<Operation>(access, nullptr);
+      ++waiting_callers_;
       enqueue(*waiting);
       progress_.wait(lock, [&] { return waiting->granted == waiting->requests.size(); });
     }
@@ -113,13 +115,17 @@ class Scheduler {
   void wait_for_all() {
     Lock lock(mutex_);
     const uint64_t last = unfinished_.number;
+    ++waiting_callers_;
     progress_.wait(lock, [&] { return is_idle() || unfinished_.next->number > last; });
+    --waiting_callers_;
     for (const auto& failure : std::exchange(failures_, {})) {
       if (!failure->error) continue;
       // Later failures are mostly echoes of the first, and stay on their own variables.
       std::rethrow_exception(std::exchange(failure->error, nullptr));
     }
   }
+
+  bool has_waiting_caller() const { return waiting_callers_ > 0; }
 
  private:
   using Lock = std::unique_lock<std::mutex>;
@@ -201,7 +207,10 @@ class Scheduler {
   }
 
   void make_ready(Operation& operation) {
-    if (!operation.work) return progress_.notify_all();
+    if (!operation.work) {
+      --waiting_callers_;
+      return progress_.notify_all();
+    }
     (first_ready_ ? last_ready_->next_ready : first_ready_) = &operation;
     last_ready_ = &operation;
     ready_.notify_one();
@@ -275,7 +284,7 @@ class Scheduler {
   void resume_in_child() {
     new (&ready_) std::condition_variable;
     new (&progress_) std::condition_variable;
-    forks_ = workers_ = 0;
+    waiting_callers_ = forks_ = workers_ = 0;
     mutex_.unlock();
   }
 
@@ -288,6 +297,7 @@ class Scheduler {
   std::vector<std::shared_ptr<Failure>> failures_;
   int workers_ = 0;
   int forks_ = 0;
+  std::atomic<int> waiting_callers_ = 0;
 };
 
 void push(const Access& access, std::function<void()> work) {
@@ -303,5 +313,7 @@ void run_and_wait(const Access& access, FunctionRef<void()> work) {
 }
 
 void wait_for_all() { immortal<Scheduler>().wait_for_all(); }
+
+bool has_waiting_caller() { return immortal<Scheduler>().has_waiting_caller(); }
 
 }  // namespace moxie::engine

@@ -12,12 +12,7 @@ struct MissingIterator {
   }
 };
 
-constexpr const char* kDoc = "Not implemented.";
-
-const RegisterIterator<MissingIterator> missing[] = {
-    {"ImageDetRecordIter", kDoc}, {"ImageRecordInt8Iter", kDoc},  {"ImageRecordIter", kDoc},
-    {"ImageRecordIter_v1", kDoc}, {"ImageRecordUInt8Iter", kDoc}, {"ImageRecordUInt8Iter_v1", kDoc},
-    {"LibSVMIter", kDoc}};
+const RegisterIterator<MissingIterator> libsvm("LibSVMIter", "Not implemented.");
 
 }  // namespace
 }  // namespace moxie

@@ -38,7 +38,7 @@ const Register<Missing> missing{
     "_contrib_quantized_elemwise_add", "_contrib_quantized_elemwise_mul",
     "_contrib_quantized_embedding", "_contrib_quantized_flatten",
     "_contrib_quantized_fully_connected", "_contrib_quantized_pooling", "_contrib_quantized_rnn",
-    "_contrib_requantize", "_cvimdecode", "_cvimread", "_foreach",
+    "_contrib_requantize", "_foreach",
     "_sparse_ElementWiseSum", "_sparse_Embedding",
     "_sparse__contrib_round_ste", "_sparse__contrib_sign_ste",
     "_sparse_abs", "_sparse_adagrad_update", "_sparse_add_n", "_sparse_arccos", "_sparse_arccosh",

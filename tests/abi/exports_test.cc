@@ -59,8 +59,9 @@ TEST_CASE("the library exports what the headers declare, and nothing else") {
 }
 
 TEST_CASE("every function of the supported groups is exported") {
-  const NameSet groups{"runtime",  "ndarray",  "operator", "random",   "symbol",   "nnvm",
-                       "executor", "dataiter", "predict",  "autograd", "cachedop", "kvstore"};
+  const NameSet groups{"runtime",  "ndarray",  "operator", "random",  "symbol",
+                       "nnvm",     "executor", "dataiter", "predict", "autograd",
+                       "cachedop", "kvstore",  "recordio"};
   std::istringstream table(read_file(shared_file("abi-functions.tsv")));
   NameSet wanted;
   for (std::string name, group, users; table >> name >> group >> users;) {

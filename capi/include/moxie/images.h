@@ -9,18 +9,14 @@
  *   both              batch_size, data_shape, label_width, shuffle, seed, last_batch_handle,
  *                     skip_damaged, resize, rand_crop, rand_mirror, mean_r, std_r, scale and more
  *
- * The shorter side of an image is scaled to `resize`, if that is given, and then `data_shape` is
- * cut from the middle. MXDataIterGetIndex gives the images' ids.
+ * The shorter side of an image is scaled to `resize`, and then `data_shape` is cut from the middle.
+ * Without `resize`, ImageRecordIter does not scale, and ImageFolderIter scales the image to just
+ * cover `data_shape`. MXDataIterGetIndex gives the images' ids.
  */
 #ifndef MOXIE_IMAGES_H_
 #define MOXIE_IMAGES_H_
 
-#include <mxnet/c_api.h>
-#include <stdint.h>
-
-#ifndef MOXIE_API
-#define MOXIE_API __attribute__((visibility("default")))
-#endif
+#include "types.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -38,7 +34,7 @@ typedef int (*MoxiePackCallback)(void* user_data, int64_t done, int64_t total);
 
 /* ---- Lists of images ---- */
 
-/* The JPEG and PNG files in a folder, at any depth, sorted by path and with ids from 0. If all are
+/* The image files in a folder, at any depth, sorted by path and with ids from 0. If all are
  * in subfolders, each subfolder is a class, and its place among the sorted names is the label.
  * Otherwise there are no classes, and every label is 0. */
 MOXIE_API int MoxieImageListFromFolder(const char* folder, MoxieImageList* list);

@@ -13,7 +13,7 @@ for missing in (
     lambda: mx.kv.create("dist_sync"),
     lambda: store.row_sparse_pull(1, x, row_ids=x),
     lambda: store.set_gradient_compression({"type": "2bit"}),
-    lambda: mx.io.ImageRecordIter(path_imgrec="images.rec", batch_size=1),
+    lambda: mx.io.LibSVMIter(data_libsvm="table.txt", batch_size=1),
     lambda: nd.contrib.box_nms(x, topk=1),
     lambda: nd.sparse.retain(x, x),
 ):
