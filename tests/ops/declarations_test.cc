@@ -58,6 +58,8 @@ TEST_CASE("Every operator has rows that run, and that set each attribute", "[dec
     ok(MXSymbolGetAtomicSymbolName(op, &name));
     if (name == std::string("reset_arrays")) continue;  // no symbol holds it; tested below
     if (name == std::string("Custom")) continue;        // needs callbacks; see abi/custom_test.cc
+    // They need image files; see tests/images.
+    if (name == std::string("_cvimdecode") || name == std::string("_cvimread")) continue;
     CAPTURE(name);
     if (!covered.contains(name)) {
       // An operator may be no more than a name, if it says so.
