@@ -39,7 +39,7 @@ test-long: ## Run the C++ tests under ASan and UBSan, and the engine's under TSa
 	$(MAKE) test-cpp BUILD=build-asan CMAKE_FLAGS=-DMOXIE_SANITIZE=address,undefined
 	$(MAKE) test-engine BUILD=build-tsan CMAKE_FLAGS=-DMOXIE_SANITIZE=thread
 
-bench: all install-oracle install-peers ## Time Moxie, MXNet, ONNX Runtime and PyTorch (BENCH_FLAGS=--help)
+bench: all install-oracle install-peers ## Time networks and data input against peers (BENCH_FLAGS=--help)
 	@MOXIE_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests $(PYTHON) -m benchmarks $(BENCH_FLAGS)
 
 docs: configure install-oracle ## Write docs/operators from the operators' declarations

@@ -1,26 +1,20 @@
 """Times Moxie and its peers, each in its own process, and prints the results as Markdown."""
 
 import argparse
-import random
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks import report
-from benchmarks.contestant import Contestant, python
-from benchmarks.plan import CASES, ENGINES, Case
+from benchmarks import input_pipeline, report
+from benchmarks.contestant import Contestant, python, race
+from benchmarks.plan import CASES, ENGINES, INPUT_CASES, Case
 from harness import networks
 from harness.arrays import assert_close, labelled_batches
-
-TURN_SECONDS = 0.2
-# Between turns, so that the last contestant's idle threads have stopped spinning.
-PAUSE_SECONDS = 0.15
 
 
 def write_files(case: Case, engines: Sequence[str], folder: Path) -> Path:
@@ -44,17 +38,6 @@ def write_files(case: Case, engines: Sequence[str], folder: Path) -> Path:
     return prefix
 
 
-def race(contestants: Sequence[Contestant], rounds: int) -> None:
-    """Short turns in changing order, so that the machine's slow moments fall on all alike."""
-    order = random.Random(0)
-    for each in contestants:
-        each.take_turn(TURN_SECONDS)
-    for _ in range(rounds):
-        for each in order.sample(contestants, len(contestants)):
-            time.sleep(PAUSE_SECONDS)
-            each.times.append(each.take_turn(TURN_SECONDS))
-
-
 def measure(name: str, engines: Sequence[str], rounds: int) -> str:
     case = CASES[name]
     print(f"Timing {case.title}", file=sys.stderr)
@@ -62,7 +45,9 @@ def measure(name: str, engines: Sequence[str], rounds: int) -> str:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         prefix = write_files(case, engines, folder)
         contestants = [
-            stack.enter_context(closing(Contestant(engine, settings, name, folder, prefix)))
+            stack.enter_context(
+                closing(Contestant("worker", engine, settings, name, folder, prefix))
+            )
             for engine in engines
             for settings in (ENGINES[engine].training if case.trains else ENGINES[engine].inference)
         ]
@@ -70,12 +55,13 @@ def measure(name: str, engines: Sequence[str], rounds: int) -> str:
             what = f"The output of {each.title}, against that of {contestants[0].title},"
             assert_close(what, each.output, contestants[0].output, 1e-3 if case.trains else 1e-4)
         race(contestants, rounds)
-        return report.table(case, contestants)
+        return report.table(case.title, contestants, case.shape[0])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("make bench BENCH_FLAGS=", description=__doc__)
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
+    cases = [*CASES, *INPUT_CASES]
+    parser.add_argument("--cases", nargs="+", choices=cases, default=cases)
     parser.add_argument("--engines", nargs="+", choices=ENGINES, default=list(ENGINES))
     parser.add_argument("--rounds", type=int, default=15, help="default: %(default)s")
     options = parser.parse_args()
@@ -84,7 +70,8 @@ def main() -> None:
 
     print(report.heading(options.rounds), flush=True)
     for name in options.cases:
-        print(f"\n{measure(name, options.engines, options.rounds)}", flush=True)
+        run = input_pipeline.measure if name in INPUT_CASES else measure
+        print(f"\n{run(name, options.engines, options.rounds)}", flush=True)
 
 
 if __name__ == "__main__":

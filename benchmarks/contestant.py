@@ -2,8 +2,11 @@
 
 import json
 import os
+import random
 import subprocess
 import tempfile
+import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +21,10 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if name not in 
 # Left to itself, MXNet takes half of the cores.
 ENVIRONMENT |= {"OMP_NUM_THREADS": str(CORES), "MOXIE_NUM_THREADS": str(CORES)}
 
+TURN_SECONDS = 0.2
+# Between turns, so that the last contestant's idle threads have stopped spinning.
+PAUSE_SECONDS = 0.15
+
 
 def python(environment: str) -> Path:
     return ROOT / ".deps" / environment / "bin/python"
@@ -26,7 +33,7 @@ def python(environment: str) -> Path:
 class Contestant:
     """One engine with one choice of settings, ready to run one case."""
 
-    def __init__(self, engine: str, settings: str, case: str, folder: Path, prefix: Path) -> None:
+    def __init__(self, worker: str, engine: str, settings: str, *arguments: str | Path) -> None:
         self.engine = engine
         self.settings = settings
         self.title = f"{ENGINES[engine].title} ({settings})"
@@ -35,7 +42,7 @@ class Contestant:
         self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115, closed by close()
         interpreter = python(ENGINES[engine].environment)
         self._process = subprocess.Popen(
-            [interpreter, "-m", "benchmarks.worker", engine, settings, case, folder, prefix],
+            [interpreter, "-m", f"benchmarks.{worker}", engine, settings, *arguments],
             env=ENVIRONMENT,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -48,11 +55,11 @@ class Contestant:
         self.output = np.array(ready["output"], np.float32)
 
     def take_turn(self, seconds: float) -> float:
-        """Runs whole batches for at least that long, and returns the seconds that each took."""
+        """Runs whole calls for at least that long, and returns the seconds that each took."""
         print(seconds, file=self._process.stdin, flush=True)
         turn = self._receive()
         self.peak_mib = turn["peak_mib"]
-        return float(turn["seconds_per_batch"])
+        return float(turn["seconds_per_call"])
 
     def close(self) -> None:
         self._process.kill()
@@ -66,3 +73,14 @@ class Contestant:
         status = self._process.wait()
         self._log.seek(0)
         raise SystemExit(f"{self._log.read()}{self.title} ended with status {status}.")
+
+
+def race(contestants: Sequence[Contestant], rounds: int) -> None:
+    """Short turns in changing order, so that the machine's slow moments fall on all alike."""
+    order = random.Random(0)
+    for each in contestants:
+        each.take_turn(TURN_SECONDS)
+    for _ in range(rounds):
+        for each in order.sample(contestants, len(contestants)):
+            time.sleep(PAUSE_SECONDS)
+            each.times.append(each.take_turn(TURN_SECONDS))

@@ -1,7 +1,7 @@
 """What is timed, and on which engines."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from harness.arrays import Array
@@ -50,5 +50,38 @@ ENGINES = {
         "peers",
         ("folded, channels last", "folded, oneDNN layout"),
         ("contiguous", "channels last"),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class InputCase:
+    """A pass over a data set, from files to float32 batches."""
+
+    title: str
+    unit: str
+    count: int
+    batch_shape: tuple[int, ...]
+    settings: Mapping[str, tuple[str, ...]]  # By engine; each is a reader of input_worker.py.
+
+
+INPUT_CASES = {
+    "jpeg": InputCase(
+        "500x375 JPEG images to 224x224, with a random crop and mirror, batch 32",
+        "Images",
+        1024,
+        (32, 3, 224, 224),
+        {
+            "moxie": ("records", "folder"),
+            "mxnet": ("records", "records, ctx=cpu"),
+            "pytorch": ("Pillow", "decode_jpeg"),
+        },
+    ),
+    "csv": InputCase(
+        "CSV of 100 columns, batch 256",
+        "Rows",
+        25600,
+        (256, 100),
+        {"moxie": ("CSVIter",), "mxnet": ("CSVIter",)},
     ),
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.contestant import Contestant
-from benchmarks.plan import CORES, ENGINES, Case
+from benchmarks.plan import CORES, ENGINES
 
 
 def heading(rounds: int) -> str:
@@ -20,12 +20,19 @@ def heading(rounds: int) -> str:
     )
 
 
-def table(case: Case, contestants: Sequence[Contestant]) -> str:
+def table(
+    title: str,
+    contestants: Sequence[Contestant],
+    count: int,
+    call: str = "batch",
+    unit: str = "Images",
+) -> str:
+    """Each timed call handles `count` units."""
     moxie = next((np.median(each.times) for each in contestants if each.engine == "moxie"), None)
     lines = [
-        f"### {case.title}",
+        f"### {title}",
         "",
-        "| Engine | Settings | ms per batch | Images/s | Moxie's speed | Peak MiB "
+        f"| Engine | Settings | ms per {call} | {unit}/s | Moxie's speed | Peak MiB "
         "| MiB after imports |",
         "|---|---|--:|--:|--:|--:|--:|",
     ]
@@ -35,7 +42,7 @@ def table(case: Case, contestants: Sequence[Contestant]) -> str:
             f"{ENGINES[each.engine].title} {each.version}",
             each.settings,
             f"{1e3 * median:.2f} ({1e3 * low:.2f} to {1e3 * high:.2f})",
-            f"{case.shape[0] / median:,.1f}",
+            f"{count / median:,.1f}",
             f"{median / moxie:.2f}x" if moxie else "",
             f"{each.peak_mib:,.0f}",
             f"{each.imports_mib:,.0f}",

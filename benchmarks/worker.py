@@ -10,6 +10,7 @@ import json
 import re
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,16 @@ def reply(**fields: object) -> None:
     print(json.dumps(fields), flush=True)
 
 
+def take_turns(call: Callable[[], object]) -> None:
+    for line in sys.stdin:
+        calls, elapsed, start = 0, 0.0, time.perf_counter()
+        while elapsed < float(line):
+            call()
+            calls += 1
+            elapsed = time.perf_counter() - start
+        reply(seconds_per_call=elapsed / calls, peak_mib=memory_mib("VmHWM"))
+
+
 def main(engine_name: str, settings: str, case_name: str, folder: str, prefix: str) -> None:
     case = CASES[case_name]
     engine = importlib.import_module(f"benchmarks.engines.{engine_name}")
@@ -40,14 +51,7 @@ def main(engine_name: str, settings: str, case_name: str, folder: str, prefix: s
     for _ in range(CHECKED_STEPS if case.trains else 1):
         output = run(*next(batches))
     reply(version=engine.version(), imports_mib=imports_mib, output=output.tolist())
-
-    for line in sys.stdin:
-        calls, elapsed, start = 0, 0.0, time.perf_counter()
-        while elapsed < float(line):
-            run(*next(batches))
-            calls += 1
-            elapsed = time.perf_counter() - start
-        reply(seconds_per_batch=elapsed / calls, peak_mib=memory_mib("VmHWM"))
+    take_turns(lambda: run(*next(batches)))
 
 
 if __name__ == "__main__":
