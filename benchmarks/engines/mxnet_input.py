@@ -15,7 +15,7 @@ def open_iterator(case: InputCase, folder: Path, settings: str) -> Any:
         return mx.io.CSVIter(data_csv=folder / "data.csv", **shape)
     options = {"shuffle": True, "rand_crop": True, "rand_mirror": True, **shape}
     if settings == "folder":
-        return mx.io.ImageFolderIter(path_root=folder / "images", resize=-1, **options)
+        return mx.io.io.ImageFolderIter(path_root=folder / "images", resize=-1, **options)
     return mx.io.ImageRecordIter(
         path_imgrec=folder / "data.rec",
         path_imgidx=folder / "data.idx",

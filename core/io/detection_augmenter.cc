@@ -148,7 +148,7 @@ void DetectionAugmenter::declare(Schema& schema) {
   interpolation.declare(schema);
   schema
       .attribute("resize_mode", resize_mode,
-                 "force stretches the image to data_shape; fit keeps its shape and leaves zeros "
+                 "force stretches the image to data_shape; fit keeps its shape and leaves black "
                  "below or to the right; shrink does so without ever enlarging.")
       .choices({"fit", "force", "shrink"});
 }

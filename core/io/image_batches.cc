@@ -108,7 +108,7 @@ class ImageRows : public RowSource {
     image.channels = pipeline_.data_type.shape[0];
     image.scaled_decoding = options_.scaled_decoding;
     pipeline_.prepare(image, record.labels, draws);
-    pipeline_.normalizer.write(image.pixels(), draws, pipeline_.data_type, row.data);
+    pipeline_.normalizer.write(image.pixels(), draws, pipeline_.data_type.dtype, row.data);
     std::ranges::copy(record.labels, row.labels);
     return record.id;
   }

@@ -179,6 +179,7 @@ struct DetectionOptions {
                                        std::ssize(labels)};
       labels.insert(labels.begin(), prefix, prefix + kPrefix);
       labels.resize(width, label_pad_value);
+      if (image.size() != size) image.pixels() = padded(image.pixels(), 0, 0, size, 0);
     };
     return batches.open({source, prepare, normalizer, type, width});
   }

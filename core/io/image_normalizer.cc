@@ -1,7 +1,6 @@
 #include "io/image_normalizer.h"
 
 #include <cmath>
-#include <cstring>
 
 namespace moxie {
 namespace {
@@ -12,16 +11,16 @@ constexpr double kMaxAmount = 1e9;
 // `convert` takes a pixel and its mean.
 template <class T, class Convert>
 void write_plane(const Image& image, int64_t channel, bool is_mirrored, float mean,
-                 const float* mean_plane, int64_t plane_width, T* plane, const Convert& convert) {
+                 const float* mean_plane, T* plane, const Convert& convert) {
   T table[256];
   for (int pixel = 0; pixel < 256; ++pixel) table[pixel] = convert(pixel, mean);
   const int64_t width = image.width;
   const int64_t step = is_mirrored ? -image.channels : image.channels;
   for (int64_t y = 0; y < image.height; ++y) {
     const uint8_t* from = image.row(y) + channel + (is_mirrored ? (width - 1) * image.channels : 0);
-    T* to = plane + y * plane_width;
+    T* to = plane + y * width;
     if (mean_plane) {
-      const float* means = mean_plane + y * plane_width;
+      const float* means = mean_plane + y * width;
       for (int64_t x = 0; x < width; ++x) {
         to[x] = convert(from[x * step], means[is_mirrored ? width - 1 - x : x]);
       }
@@ -66,25 +65,23 @@ void ImageNormalizer::declare_statistics(Schema& schema) {
   schema.attribute("scale", scale, "Then multiply by this.").range(-kMaxAmount, kMaxAmount);
 }
 
-void ImageNormalizer::write(const Image& image, Draws& draws, const TensorType& type,
+void ImageNormalizer::write(const Image& image, Draws& draws, DType dtype,
                             std::byte* planes) const {
   const bool is_mirrored = (rand_mirror && draws.chance(0.5)) || mirror;
   const double contrast = 1 + draws.within(max_random_contrast);
   const double illumination = draws.within(max_random_illumination);
-  const ImageSize size{type.shape[1], type.shape[2]};
-  if (image.size() != size) std::memset(planes, 0, type.bytes());
 
   for (int64_t c = 0; c < image.channels; ++c) {
-    const int64_t start = c * size.height * size.width;
+    const int64_t start = c * image.height * image.width;
     const auto write_as = [&](const auto& convert) {
       using T = decltype(convert(0, 0));
       write_plane(image, c, is_mirrored, means[c],
-                  mean_planes.empty() ? nullptr : &mean_planes[start], size.width,
+                  mean_planes.empty() ? nullptr : &mean_planes[start],
                   reinterpret_cast<T*>(planes) + start, convert);
     };
-    if (type.dtype == DType::kUInt8) {
+    if (dtype == DType::kUInt8) {
       write_as([](int pixel, float) { return static_cast<uint8_t>(pixel); });
-    } else if (type.dtype == DType::kInt8) {
+    } else if (dtype == DType::kInt8) {
       write_as([](int pixel, float mean) {
         return static_cast<int8_t>(to_pixel(pixel - std::round(mean) + 128) - 128);
       });

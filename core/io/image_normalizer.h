@@ -26,8 +26,7 @@ struct ImageNormalizer {
   void declare_statistics(Schema& schema);
 
   // float32 is (pixel - mean) * scale / deviation, int8 is pixel - mean, and uint8 the pixel.
-  // An image that is smaller than the planes gets zeros below and to the right.
-  void write(const Image& image, Draws& draws, const TensorType& type, std::byte* planes) const;
+  void write(const Image& image, Draws& draws, DType dtype, std::byte* planes) const;
 };
 
 }  // namespace moxie

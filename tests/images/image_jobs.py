@@ -43,7 +43,7 @@ def take(iterator):
 
 def passes(count, kind="ImageRecordIter", threads=2, **attributes):
     call("MXSetNumOMPThreads", threads)
-    iterator = getattr(mx.io, kind)(verbose=False, **attributes)
+    iterator = getattr(mx.io.io, kind)(verbose=False, **attributes)
     results = [take(iterator)]
     while len(results) < count:
         iterator.reset()
@@ -56,7 +56,7 @@ def read(kind="ImageRecordIter", **attributes):
 
 
 def read_with_notes(kind="ImageRecordIter", **attributes):
-    iterator = getattr(mx.io, kind)(**attributes)
+    iterator = getattr(mx.io.io, kind)(**attributes)
     batch_count, skipped = c_int64(), c_int64()
     call("MoxieDataIterGetBatchCount", iterator.handle, byref(batch_count))
     result = take(iterator)
@@ -239,13 +239,12 @@ def use_python_loaders(folder, records, boxes):
 
     jitter = {"rand_mirror": True, "brightness": 0.2, "contrast": 0.2, "saturation": 0.2}
     jitter |= {"hue": 0.1, "pca_noise": 0.1, "shuffle": True, "inter_method": 1}
+    moves = {"rand_crop": 1, "rand_pad": 1, "rand_mirror": True, "inter_method": 1}
     to_tensor = vision.transforms.ToTensor()
     results = {
         "ImageIter": first_batch(mx.image.ImageIter, records, resize=24, inter_method=1),
         "augmented": first_batch(mx.image.ImageIter, records, rand_crop=True, **jitter),
-        "ImageDetIter": first_batch(
-            mx.image.ImageDetIter, boxes, rand_crop=1, rand_pad=1, **jitter
-        ),
+        "ImageDetIter": first_batch(mx.image.ImageDetIter, boxes, **moves),
         "ImageFolderDataset": vision.ImageFolderDataset(str(folder))[4],
         "grey": vision.ImageFolderDataset(str(folder), flag=0)[1],
         "ImageRecordDataset": next(

@@ -99,7 +99,7 @@ def test_random_interpolation(draws):
 
 def test_brightness_contrast_and_saturation(draws):
     image = np.array([[COLOR, COLOR // 2]])
-    pixels, grey = planes(image)[:, 0], image[0] @ LUMA
+    pixels, grey = planes(image)[:, 0].astype(float), image[0] @ LUMA
     for name, origin in {"brightness": 0, "contrast": grey.mean(), "saturation": grey}.items():
         offsets, changed = pixels - origin, draws(image, **{name: 0.4})[:, :, 0] - origin
         factors = (changed * offsets).sum((1, 2)) / (offsets**2).sum()

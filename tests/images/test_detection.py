@@ -38,7 +38,7 @@ def draws(moxie, records):
         {"resize_mode": "shrink", "mean_g": 9},
         {"label_pad_width": 20, "label_pad_value": -7},
         {"rand_mirror_prob": 1, "mean_r": 50, "std_r": 2, "scale": 0.5},
-        {"resize": 20, "resize_mode": "shrink"},
+        {"resize": 12, "resize_mode": "shrink"},
     ],
     ids=str,
 )

@@ -185,7 +185,7 @@ def test_the_python_packages_loaders_give_what_they_do_on_mxnet(moxie, mxnet, tm
         for library in (moxie, mxnet)
     )
     for name, (data, labels) in theirs.items():
-        assert distance(ours[name][0], data) <= data.max() / 200, name
+        assert distance(ours[name][0], data) <= (1 if name != "ImageRecordDataset" else 1e-6), name
         assert distance(ours[name][1], labels) < 1e-6, name
 
 

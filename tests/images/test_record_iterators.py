@@ -18,7 +18,7 @@ STATISTICS = {"mean_r": 120.6, "mean_g": 100, "mean_b": 90, "std_r": 2, "std_b":
 
 @pytest.fixture
 def mixed(records):
-    sizes = [(40, 60), (61, 45), (24, 32), (15, 50), (20, 20), (90, 70)]
+    sizes = [(40, 60), (61, 45), (24, 32), (15, 50), (30, 20), (90, 70)]
     images = [encode(picture(*size), ["JPEG", "PNG"][i % 2]) for i, size in enumerate(sizes)]
     write_records(records, images)
     return {"path_imgrec": records, "data_shape": (3, 24, 32), "batch_size": 3}
@@ -65,6 +65,13 @@ def test_every_kind_gives_mxnets_batches(moxie, mxnet, mixed, kind):
 )
 def test_batches_are_within_a_grey_level_of_mxnets(moxie, mxnet, mixed, options):
     assert_same_batches(moxie, mxnet, **mixed | options)
+
+
+def test_an_image_that_is_too_small_both_ways_is_resized_twice(moxie, mxnet, records):
+    """And each resizing may round the other way."""
+    write_records(records, [picture(20, 20)])
+    options = {"path_imgrec": records, "data_shape": (3, 24, 32), "batch_size": 1}
+    assert_same_batches(moxie, mxnet, tolerance=2, **options)
 
 
 def test_the_last_batch_rolls_over_as_in_mxnet(moxie, mxnet, sixteen):
