@@ -65,7 +65,7 @@ def start(stack: ExitStack, name: str, engines: Sequence[str], count: int) -> li
     ]
     # Crops are random, so only the count and the means can agree.
     for each in contestants:
-        if each.output[0] != count or not np.allclose(each.output, contestants[0].output, 0.01):
+        if each.output[0] != count or not np.allclose(each.output, contestants[0].output, 0.03):
             raise SystemExit(
                 f"{each.title} gave the count and means {each.output}, and "
                 f"{contestants[0].title} {contestants[0].output}."

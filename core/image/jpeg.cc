@@ -129,10 +129,6 @@ class JpegDecoder : public Decoder {
                              : channels == 3 ? JCS_RGB
                                              : JCS_EXT_RGBA;
     errors_.guarded([&] { jpeg_start_decompress(&codec_); });
-    // Lossless files are never reduced.
-    if (codec_.output_width == codec_.image_width && codec_.output_height == codec_.image_height) {
-      reduction = 1;
-    }
     Image image = read({part.top / reduction,
                         part.left / reduction,
                         {part.size.height / reduction, part.size.width / reduction}});

@@ -74,6 +74,8 @@ ImageEntry parse_entry(const csv::Cells& cells) {
   const std::optional<int64_t> id = parse_integer(cells[0]);
   MOXIE_REQUIRE(id && *id >= 0, "expected a whole number from 0 as the id, found {}",
                 moxie::quoted(cells[0]));
+  MOXIE_REQUIRE(!parse_real(cells.back()), "expected a path after the labels, found the number {}",
+                moxie::quoted(cells.back()));
   ImageEntry entry{static_cast<uint64_t>(*id), {}, std::string(cells.back())};
   for (size_t i = 1; i + 1 < cells.size(); ++i) entry.labels.push_back(parse_label(cells[i]));
   return entry;
@@ -122,7 +124,7 @@ std::string format_list_line(const ImageEntry& entry) {
   MOXIE_REQUIRE(path.find_first_of("\t\r\n") == std::string_view::npos && !path.ends_with(' '),
                 "a list cannot hold the path {}, which has a tab or line break, or ends in a space",
                 quoted_path(path));
-  const bool needs_guard = path.starts_with(' ') || path.starts_with('"');
+  const bool needs_guard = path.starts_with(' ') || path.starts_with('"') || parse_real(path);
   return fmt::format("{}\t{}\t{}{}\n", entry.id, fmt::join(entry.labels, "\t"),
                      needs_guard ? "./" : "", path);
 }

@@ -115,6 +115,16 @@ def test_scaled_decoding_is_libjpegs(moxie, records, side):
     )
 
 
+def test_a_crop_can_be_scaled_too(moxie, records):
+    data = encode(picture(200, 400), "JPEG")
+    write_records(records, [data])
+    draft = Image.open(io.BytesIO(data))
+    draft.draft("RGB", (100, 50))
+    options = {"data_shape": (3, 16, 16), "max_crop_size": 64, "scaled_decoding": True}
+    batch = moxie.read(path_imgrec=records, batch_size=1, **options)
+    assert distance(batch.data[0], planes(draft)[:, 17:33, 42:58]) == 0
+
+
 @pytest.mark.parametrize(
     ("kind", "name"), [("GIF", "GIF"), ("BMP", "BMP"), ("TIFF", "TIFF"), ("WEBP", "WebP")]
 )

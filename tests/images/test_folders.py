@@ -102,6 +102,7 @@ def test_lists_as_people_save_them(moxie, tmp_path, text):
         ("0\t1\ta.jpg\n1\t\tb.jpg", "line 2: expected a number as a label, found ''"),
         ("0\t1,234\ta.jpg", "line 1: expected a number as a label"),
         ("O\t1\ta.jpg\n1\t1\tb.jpg", "line 1: expected a whole number from 0 as the id"),
+        ("0\t1\t0.5\t", "line 1: expected a path after the labels, found the number"),
         ("a.jpg\t1", "line 1: expected an id, labels and a path"),
         ("a.jpg 1\nb.jpg 2", "expected a list of images, .* only lines such as 'b.jpg 2'"),
         ("", "expected a list of images, .* found nothing"),
