@@ -22,7 +22,7 @@ GROWTH = 10
 
 def photo(seed: int) -> bytes:
     """Noise whose spectrum falls as a photograph's does, so that it compresses like one."""
-    frequency = np.hypot(np.fft.fftfreq(375)[:, None], np.fft.rfftfreq(500)) + 0.002
+    frequency = np.hypot(np.fft.fftfreq(375, 1)[:, None], np.fft.rfftfreq(500, 1)) + 0.002
     noise = np.random.default_rng(seed).normal(size=(4, 375, 500))
     fields = np.fft.irfft2(np.fft.rfft2(noise) / frequency**1.3, (375, 500))
     fields /= fields.std(axis=(1, 2), keepdims=True)

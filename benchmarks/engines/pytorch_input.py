@@ -12,12 +12,15 @@ from torchvision.transforms import v2
 from benchmarks.plan import CORES, InputCase
 
 
+def decode_jpeg(path: str) -> Any:
+    return io.decode_jpeg(io.read_file(path))
+
+
 def prepare(case: InputCase, folder: Path, settings: str) -> Callable[[], Iterator[Any]]:
     steps = [v2.RandomCrop(case.batch_shape[2:]), v2.RandomHorizontalFlip()]
+    load = Image.open if settings == "Pillow" else decode_jpeg
     if settings == "Pillow":
-        load, steps = Image.open, [*steps, v2.PILToTensor()]
-    else:
-        load = lambda path: io.decode_jpeg(io.read_file(path))  # noqa: E731
+        steps.append(v2.PILToTensor())
     images = datasets.ImageFolder(folder / "images", v2.Compose(steps), loader=load)
     loader = torch.utils.data.DataLoader(
         images, case.batch_shape[0], shuffle=True, num_workers=CORES, persistent_workers=True

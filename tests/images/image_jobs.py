@@ -84,6 +84,26 @@ def follow(steps, pause=0, **attributes):
     return seen
 
 
+def resume(prefix, done, **attributes):
+    """The rest of the second pass: from an iterator, and from a new one at its saved position."""
+    first, second = (mx.io.ImageRecordIter(**attributes) for _ in range(2))
+    first.reset()
+    for _ in range(done):
+        first.next()
+    module, optimizer, nothing = c_void_p(), c_void_p(), (c_int64(0), None)
+    network = mx.sym.relu(mx.sym.var("data"))
+    inputs = c_int64(1), c_strings(["data"]), *nothing, *nothing
+    call("MoxieModuleCreate", network.handle, *inputs, *pairs({}), byref(module))
+    call("MoxieOptimizerCreate", b"sgd", *pairs({}), byref(optimizer))
+    call("MoxieModuleSetOptimizer", module, optimizer)
+    files = bytes(prefix), c_int64(0)
+    call("MoxieModuleSaveTraining", module, first.handle, *files)
+    progress = byref(c_int64()), byref(c_int64())
+    call("MoxieModuleResumeTraining", module, second.handle, *files, *progress)
+    second.first_batch = None
+    return take(first), take(second)
+
+
 def read_across_fork(**attributes):
     """Whether a child that is forked during prefetching reads the same pass as its parent."""
     iterator = mx.io.ImageRecordIter(**attributes)

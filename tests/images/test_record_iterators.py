@@ -165,6 +165,18 @@ def test_a_reset_gives_the_same_batches_whenever_it_comes(moxie, sixteen, policy
         assert expected[0][0] == [*range(100, 106)]
 
 
+@pytest.mark.parametrize("skip_damaged", [False, True])
+def test_a_saved_position_goes_on_with_the_same_batches(moxie, records, tmp_path, skip_damaged):
+    write_records(
+        records, [b"" if skip_damaged and i % 3 == 0 else picture(9, 9, i) for i in range(20)]
+    )
+    options = {"path_imgrec": records, "data_shape": (3, 4, 4), "batch_size": 3, "shuffle": True}
+    options |= {"rand_crop": True, "skip_damaged": skip_damaged}
+    expected, resumed = moxie.resume(tmp_path / "saved", 2, **options)
+    assert resumed.ids.tolist() == expected.ids.tolist()
+    assert distance(resumed.data, expected.data) == 0
+
+
 @pytest.mark.parametrize("indexed", [False, True])
 @pytest.mark.parametrize("damage", ["magic", "length", "labels", "image"])
 def test_damage_is_named_or_skipped_and_counted(moxie, records, damage, indexed):

@@ -10,7 +10,7 @@ from operators import Case, cases
 
 FOLDER = tempfile.TemporaryDirectory()
 ONLY_ON_ARRAYS = dict.fromkeys(
-    ["bound", "inferred", "partial", "recorded"], "MXNet has this only as a plain call"
+    ["listed", "bound", "inferred", "partial", "recorded"], "MXNet has this only as a plain call"
 )
 
 
