@@ -27,6 +27,8 @@ def open_iterator(case: InputCase, folder: Path, settings: str) -> Any:
 
 def prepare(case: InputCase, folder: Path, settings: str) -> Callable[[], Iterator[Any]]:
     iterator = open_iterator(case, folder, settings)
+    for _ in iterator:  # After a reset within a pass, MXNet's CSVIter may repeat rows.
+        pass
 
     def one_pass() -> Iterator[Any]:
         iterator.reset()
