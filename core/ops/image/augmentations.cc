@@ -66,7 +66,8 @@ class Colors {
     change([&](size_t i) {
       const Value from_own = pixel[2] - static_cast<double>(i) / 3;
       const Value sixths_away = 6 * abs(from_own - floor(from_own + 0.5));
-      return pixel[0] - pixel[1] * clip(sixths_away - 1, 0, 1);
+      const Value turned = pixel[0] - pixel[1] * clip(sixths_away - 1, 0, 1);
+      return is_floating(dtype_) ? turned : round(turned);
     });
   }
 
@@ -74,7 +75,7 @@ class Colors {
   void change(FunctionRef<Value(size_t channel)> formula) {
     for (size_t i = 0; i < channels_.size(); ++i) {
       channels_[i] = fuse_one([&] {
-        const Value x = formula(i);
+        Value x = formula(i);
         if (is_floating(dtype_)) return x;
         return trunc(dtype_ == DType::kUInt8 ? clip(x, 0, 255) : x);
       });
@@ -250,9 +251,11 @@ struct RandomFlip : SameShapeOperation {
   }
 
   Values compute(Inputs& in) const override {
-    const Value forward = iota(images(in).extent(axis_), DType::kInt64);
-    const Value flips = cast(less(random_uniform({{1}, DType::kFloat32}), 0.5), DType::kInt64);
-    return {take(in[0], select(flips, flipped(forward, 0), forward), axis_)};
+    Shape single = images(in).shape();
+    single.insert(0, 1);
+    const Value x = reshape(in[0], single);
+    const Value flips = less(random_uniform({{1}, DType::kFloat32}), 0.5);
+    return {reshape(take(concatenate({x, flipped(x, axis_)}, 0), flips, 0), in[0].shape())};
   }
 
  private:

@@ -23,6 +23,16 @@ inline const Value& images(const Inputs& in) {
   return in[0];
 }
 
+// For an operator that changes only height and width, which may be unknown.
+inline void infer_new_size(ShapeFacts& shapes, int64_t height, int64_t width) {
+  Shape shape = shapes.input(0);
+  if (!shape.has_rank()) return;
+  require_rank(shape, 3, 4);
+  shape[shape.rank() + kRowAxis] = height;
+  shape[shape.rank() + kColumnAxis] = width;
+  shapes.set_output(0, shape);
+}
+
 inline Value flipped(const Value& x, int axis) {
   return slice_axis(x, axis, x.extent(axis) - 1, x.extent(axis), -1);
 }

@@ -48,10 +48,17 @@ struct ImageResize : ImageResizing {
                   "attribute 'size': expected 1 or 2 entries, found {}", size);
   }
 
+  bool scales_evenly() const { return keep_ratio && size.size() == 1; }
+
+  void infer_shapes(ShapeFacts& shapes) const override {
+    if (scales_evenly()) return infer_new_size(shapes, kUnknownExtent, kUnknownExtent);
+    infer_new_size(shapes, size.back(), size[0]);
+  }
+
   Values compute(Inputs& in) const override {
     const Value& x = images(in);
     const int64_t shorter = std::min(x.extent(kRowAxis), x.extent(kColumnAxis));
-    if (!keep_ratio || size.size() == 2 || shorter == 0) return {resized(x, size.back(), size[0])};
+    if (!scales_evenly() || shorter == 0) return {resized(x, size.back(), size[0])};
     const auto scaled = [&](int axis) {
       return checked_multiply(x.extent(axis), size[0]) / shorter;
     };

@@ -92,6 +92,8 @@ struct Crop : Operation {
     op.attribute("height", height, "The number of rows.").required().at_least(1);
   }
 
+  void infer_shapes(ShapeFacts& shapes) const override { infer_new_size(shapes, height, width); }
+
   Values compute(Inputs& in) const override {
     return {slice_axis(slice_axis(images(in), kRowAxis, y, height), kColumnAxis, x, width)};
   }

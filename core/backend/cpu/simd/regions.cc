@@ -104,22 +104,25 @@ class InterpolateKernel final : public Kernel {
   void run(const KernelArguments& arguments) const override {
     const int tasks = task_count(places_, ceil_div(kElementsPerTask, channels_ + 8));
     if (is_adjoint_) {
-      share_out_images(images_, channels_, tasks,
-                       [&](const ImageShare& share) HWY_ATTR { spread(arguments, share); });
+      share_out_images(images_, channels_, tasks, [&](const ImageShare& share) HWY_ATTR {
+        with_count(share.channels, [&](auto count) HWY_ATTR { spread(arguments, share, count); });
+      });
     } else {
       parallel_for(places_, tasks, [&](int64_t first, int64_t last, int) HWY_ATTR {
-        // With a constant count, the loops over so few channels vanish.
-        if (channels_ == 1) return collect(arguments, first, last, Constant<1>());
-        if (channels_ == 3) return collect(arguments, first, last, Constant<3>());
-        collect(arguments, first, last, channels_);
+        with_count(channels_, [&](auto count) HWY_ATTR { collect(arguments, first, last, count); });
       });
     }
   }
   std::string name() const override { return is_adjoint_ ? "interpolate adjoint" : "interpolate"; }
 
  private:
-  template <int64_t kNumber>
-  using Constant = std::integral_constant<int64_t, kNumber>;
+  // With a constant count, the loops over the few channels of a picture vanish.
+  template <class Work>
+  static void with_count(int64_t channels, const Work& work) {
+    if (channels == 1) return work(std::integral_constant<int64_t, 1>());
+    if (channels == 3) return work(std::integral_constant<int64_t, 3>());
+    work(channels);
+  }
 
   template <class Count>
   void collect(const KernelArguments& arguments, int64_t first, int64_t last,
@@ -142,7 +145,8 @@ class InterpolateKernel final : public Kernel {
     }
   }
 
-  void spread(const KernelArguments& arguments, const ImageShare share) const {
+  template <class Count>
+  void spread(const KernelArguments& arguments, const ImageShare share, Count channels) const {
     share.clear(arguments.output<T>(), pixels_, channels_);
     for (int64_t place = 0; place < places_; ++place) {
       const int64_t index = arguments.input<int64_t>(kImage)[place];
@@ -154,8 +158,9 @@ class InterpolateKernel final : public Kernel {
           T* const pixel = image + corners.at[k];
           const T weight = corners.weights[k];
           if (weight == 0) continue;
+          const int64_t count = channels;
           MOXIE_INDEPENDENT_ITERATIONS
-          for (int64_t c = 0; c < share.channels; ++c) pixel[c] += in[c] * weight;
+          for (int64_t c = 0; c < count; ++c) pixel[c] += in[c] * weight;
         }
       });
     }
