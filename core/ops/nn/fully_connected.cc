@@ -39,6 +39,7 @@ struct FullyConnected : Operation {
     if (!no_bias) shapes.set_input(2, {num_hidden});
     shapes.set_input(1, {num_hidden, kUnknownExtent});
     const int kept = batch_rank(data);
+    if (data.from(kept) == Dims{kUnknownExtent}) data.back() = shapes.input(1)[1];
     const Shape features = data.from(kept);
     if (features.is_complete()) shapes.set_input(1, {num_hidden, features.count()});
 

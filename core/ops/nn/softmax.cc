@@ -34,12 +34,12 @@ struct SoftmaxFamily : Operation {
   Values compute(Inputs& in) const final {
     const DType result = dtype == DType::kUnknown ? in[0].dtype() : dtype;
     if (dtype == DType::kUnknown) require_floating(in[0]);
-    Value scores = in[0];
+    Value scores = reshape(in[0], in[0].rank() == 0 ? Shape{1} : in[0].shape());
     if (temperature || result != scores.dtype()) {
       scores = cast(scores, compute_type(scores.dtype(), result));
     }
     if (temperature) scores = scores / *temperature;
-    return {cast(normalize(scores, in), result)};
+    return {reshape(cast(normalize(scores, in), result), in[0].shape())};
   }
 };
 

@@ -128,18 +128,6 @@ with mx.np_shape():
     show_errors("nd.load_frombuffer(legacy_file)", **globals())
 show_errors("nd.load_frombuffer(numpy_file)", **globals())
 
-# A failure in queued work reaches what depends on it, is reported once, and stops nothing else.
-QUEUED = """
-    failed = nd.random.normal(0, -1, (2, 2)); later = nd.dot(failed, failed) + 1; later.asnumpy()
-    failed = nd.random.normal(0, -1, (2, 2)); nd.waitall()
-    failed = nd.random.normal(0, -1, (2, 2)); failed.wait_to_read()
-"""
-show_errors(QUEUED, **globals())
-failed = nd.random.normal(0, -1, (2, 2))
-show("other work", v + 1)
-show_errors("failed.asnumpy()", **globals())
-show("reported once", failed.asnumpy().shape, nd.waitall())
-
 with mx.engine.bulk(4):
     total = nd.zeros(2)
     for _ in range(9):

@@ -60,9 +60,9 @@ def learned_slopes(draw):
 @cases("softmax", weight=2)
 @cases("softmin", "log_softmax", weight=2, fixed={"use_length": "only softmax takes lengths"})
 def softmax(draw):
-    x = draw.array(draw.shape(empty=True), draw.dtype(), *draw.choice((-2, 2), (-30, 30)))
+    x = draw.array(draw.shape(0, empty=True), draw.dtype(), *draw.choice((-2, 2), (-30, 30)))
     attributes = {
-        "axis": draw.maybe(draw.axis(x.ndim)),
+        "axis": draw.maybe(draw.axis(x.ndim)) if x.ndim else DEFAULT,
         "temperature": draw.maybe(draw.number(0.5, 3)),
         "dtype": draw.choice(DEFAULT, DEFAULT, None, draw.dtype()),
     }
