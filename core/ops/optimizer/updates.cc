@@ -128,7 +128,8 @@ struct FtrlUpdate : RuleUpdate<FtrlRule> {
 
   void declare(Declaration& op) override {
     declare_head(op, "ftrl_update",
-                 "A step of FTRL-Proximal, which gives 0 wherever abs(z) is at most lamda1.");
+                 "A step of FTRL-Proximal, which gives 0 wherever abs(z) is at most lamda1.",
+                 {"_sparse_ftrl_update"});
     arithmetic.declare(op);
     declare_tail(op);
   }

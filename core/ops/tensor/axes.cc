@@ -1,7 +1,9 @@
 // Operators that reorder axes, or repeat an array along them.
+#include "base/settings.h"
 #include "ops/primitives/movement.h"
 #include "ops/tensor/common.h"
 #include "ops/tensor/lists.h"
+#include "ops/tensor/stand_ins.h"
 
 namespace moxie {
 namespace {
@@ -84,7 +86,7 @@ struct SwapAxis : Permutation {
   int dim2 = 0;
 
   void declare(Declaration& op) override {
-    op.name("SwapAxis", {"swapaxes"});
+    op.name("SwapAxis", {"swapaxes", "_npi_swapaxes"});
     op.doc("Exchanges two axes.");
     op.input("data", "Any array.");
     op.attribute("dim1", dim1, "One axis.");
@@ -108,19 +110,26 @@ struct BroadcastTo : Operation {
     op.attribute("shape", shape, "The shape of the result. 0 keeps the data's extent.").at_least(0);
   }
 
-  Values compute(Inputs& in) const override {
-    const Shape& data = in[0].shape();
+  Shape result_shape(const Shape& data) const {
     MOXIE_REQUIRE(shape.size() == data.rank(),
                   "expected a shape with as many axes as the data's {}, found {}", data, shape);
     Shape result = data;
     for (int axis = 0; axis < data.rank(); ++axis) {
       if (shape[axis] != 0) result[axis] = shape[axis];
     }
-    return {broadcast_to(in[0], result)};
+    return result;
+  }
+
+  void infer_shapes(ShapeFacts& shapes) const override {
+    if (shapes.input(0).has_rank()) shapes.set_output(0, result_shape(shapes.input(0)));
+  }
+
+  Values compute(Inputs& in) const override {
+    return {broadcast_to(in[0], result_shape(in[0].shape()))};
   }
 };
 
-struct BroadcastAxis : Operation {
+struct BroadcastAxis : ShapedByBody {
   Dims axis;
   Dims size;
 
@@ -140,17 +149,23 @@ struct BroadcastAxis : Operation {
   }
 };
 
-struct Tile : Operation {
+struct Tile : ShapedByBody {
   Dims reps;
 
   void declare(Declaration& op) override {
-    op.name("tile");
+    op.name("tile", {"_npi_tile"});
     op.doc("Lays copies of the whole array side by side.");
     op.input("data", "Any array.");
     op.attribute("reps", reps,
                  "How many copies along each of the last axes. Further entries add axes in front.")
         .required()
         .at_least(0);
+  }
+
+  void configure(Signature& /*signature*/) override {
+    MOXIE_REQUIRE(numpy_shapes() || !reps.contains(0),
+                  "attribute 'reps': expected counts above 0 outside NumPy-shape mode, found {}",
+                  reps);
   }
 
   Values compute(Inputs& in) const override {
@@ -174,8 +189,8 @@ struct Tile : Operation {
   }
 };
 
-struct Repeat : Operation {
-  int repeats = 0;
+struct Repeat : ShapedByBody {
+  int64_t repeats = 0;
   std::optional<int64_t> axis;
 
   void declare(Declaration& op) override {

@@ -49,13 +49,14 @@ constexpr BinaryFunction kOr{"a or b as 1 or 0", logical<Function::kMaximum>};
 constexpr BinaryFunction kXor{"a or b but not both as 1 or 0", logical<Function::kNotEqual>};
 
 struct Binary : Operation {
-  Binary(BinaryFunction function, Names names) : function_(function), names_(names) {}
+  Binary(BinaryFunction function, std::vector<std::string> names)
+      : function_(function), names_(std::move(names)) {}
 
   Values compute(Inputs& in) const override { return {function_.apply(in[0], in[1])}; }
 
  protected:
   void declare_for(Declaration& op, std::string_view operands) const {
-    declare_names(op, names_);
+    op.name(names_[0], {names_.begin() + 1, names_.end()});
     op.doc(fmt::format("{}, element by element, for {}.", function_.formula, operands));
     op.input("lhs", "The operand a.");
     op.input("rhs", "The operand b.");
@@ -63,7 +64,7 @@ struct Binary : Operation {
 
  private:
   BinaryFunction function_;
-  Names names_;
+  std::vector<std::string> names_;
 };
 
 struct Elementwise : Binary {
@@ -73,10 +74,10 @@ struct Elementwise : Binary {
 };
 
 const Register<Elementwise> elementwise{
-    {kAdd, {"elemwise_add", "_add", "_plus", "_Plus"}},
-    {kSubtract, {"elemwise_sub", "_sub", "_minus", "_Minus"}},
-    {kMultiply, {"elemwise_mul", "_mul", "_Mul"}},
-    {kDivide, {"elemwise_div", "_div", "_Div"}},
+    {kAdd, {"elemwise_add", "_add", "_plus", "_Plus", "_sparse_elemwise_add"}},
+    {kSubtract, {"elemwise_sub", "_sub", "_minus", "_Minus", "_sparse_elemwise_sub"}},
+    {kMultiply, {"elemwise_mul", "_mul", "_Mul", "_sparse_elemwise_mul"}},
+    {kDivide, {"elemwise_div", "_div", "_Div", "_sparse_elemwise_div"}},
     {kPower, {"_power", "_Power"}},
     {kMaximum, {"_maximum", "_Maximum"}},
     {kMinimum, {"_minimum", "_Minimum"}},
@@ -92,6 +93,7 @@ const Register<Elementwise> elementwise{
     {kOr, {"_logical_or", "_Logical_Or"}},
     {kXor, {"_logical_xor", "_Logical_Xor"}},
     {kAdd, {"_grad_add"}},
+    {kDivide, {"_scatter_elemwise_div"}},
     {kFirst, {"_identity_with_attr_like_rhs"}},
 };
 
@@ -115,13 +117,14 @@ struct Broadcasting : Binary {
 };
 
 const Register<Broadcasting> broadcasting{
-    {kAdd, {"broadcast_add", "broadcast_plus"}},
-    {kSubtract, {"broadcast_sub", "broadcast_minus"}},
-    {kMultiply, {"broadcast_mul"}},
-    {kDivide, {"broadcast_div"}},
+    {kAdd, {"broadcast_add", "broadcast_plus", "_sparse_broadcast_add", "_sparse_broadcast_plus"}},
+    {kSubtract,
+     {"broadcast_sub", "broadcast_minus", "_sparse_broadcast_minus", "_sparse_broadcast_sub"}},
+    {kMultiply, {"broadcast_mul", "_sparse_broadcast_mul"}},
+    {kDivide, {"broadcast_div", "_sparse_broadcast_div"}},
     {kPower, {"broadcast_power"}},
-    {kMaximum, {"broadcast_maximum"}},
-    {kMinimum, {"broadcast_minimum"}},
+    {kMaximum, {"broadcast_maximum", "_npi_maximum"}},
+    {kMinimum, {"broadcast_minimum", "_npi_minimum"}},
     {kEqual, {"broadcast_equal"}},
     {kNotEqual, {"broadcast_not_equal"}},
     {kGreater, {"broadcast_greater"}},
@@ -155,11 +158,13 @@ struct WithScalar : SameShapeOperation {
   }
 
   DType result_type(DType data) const {
-    return is_int || is_floating(data) ? data : DType::kFloat64;
+    if (is_floating(data)) return data;
+    if (!is_int) return DType::kFloat64;
+    return data == DType::kBool ? DType::kInt64 : data;
   }
 
   void infer_types(TypeFacts& types) const override {
-    if (is_int) return types.unify();
+    if (is_int && types.input(0) == DType::kUnknown) types.set_input(0, types.output());
     if (types.input(0) != DType::kUnknown) types.set_output(0, result_type(types.input(0)));
   }
 
@@ -184,8 +189,8 @@ const Register<WithScalar> with_scalar{
     {kDivide, {"_rdiv_scalar", "_RDivScalar"}, Order::kNumberFirst},
     {kPower, {"_power_scalar", "_PowerScalar"}},
     {kPower, {"_rpower_scalar", "_RPowerScalar"}, Order::kNumberFirst},
-    {kMaximum, {"_maximum_scalar", "_MaximumScalar"}},
-    {kMinimum, {"_minimum_scalar", "_MinimumScalar"}},
+    {kMaximum, {"_maximum_scalar", "_MaximumScalar", "_npi_maximum_scalar"}},
+    {kMinimum, {"_minimum_scalar", "_MinimumScalar", "_npi_minimum_scalar"}},
     {kEqual, {"_equal_scalar", "_EqualScalar"}},
     {kNotEqual, {"_not_equal_scalar", "_NotEqualScalar"}},
     {kGreater, {"_greater_scalar", "_GreaterScalar"}},
@@ -194,15 +199,17 @@ const Register<WithScalar> with_scalar{
     {kLessEqual, {"_lesser_equal_scalar", "_LesserEqualScalar"}},
     {kModulo, {"_mod_scalar", "_ModScalar"}},
     {kModulo, {"_rmod_scalar", "_RModScalar"}, Order::kNumberFirst},
-    {kHypot, {"_hypot_scalar", "_HypotScalar"}},
+    {kHypot, {"_hypot_scalar", "_HypotScalar", "_npi_hypot_scalar"}},
     {kAnd, {"_logical_and_scalar", "_LogicalAndScalar"}},
     {kOr, {"_logical_or_scalar", "_LogicalOrScalar"}},
     {kXor, {"_logical_xor_scalar", "_LogicalXorScalar"}},
+    {kAdd, {"_scatter_plus_scalar"}},
+    {kSubtract, {"_scatter_minus_scalar"}},
 };
 
 struct AddN : SameShapeOperation {
   void declare(Declaration& op) override {
-    op.name("add_n", {"ElementWiseSum"});
+    op.name("add_n", {"ElementWiseSum", "_sparse_ElementWiseSum", "_sparse_add_n"});
     op.doc("The sum of any number of arrays of one shape.");
     op.variadic_input("args", "The terms.");
   }
@@ -216,7 +223,7 @@ struct AddN : SameShapeOperation {
 
 struct Where : Operation {
   void declare(Declaration& op) override {
-    op.name("where");
+    op.name("where", {"_sparse_where"});
     op.doc("The elements of x where a condition is not 0, and those of y elsewhere.");
     op.input("condition", "An array of the shape of x, or a vector that chooses whole rows.");
     op.input("x", "Any array.");
@@ -232,8 +239,9 @@ struct Where : Operation {
   void infer_types(TypeFacts& types) const override { unify_choices(types); }
 
   void infer_shapes(ShapeFacts& shapes) const override {
+    if (!shapes.input(0).is_complete()) return;  // as in MXNet
     unify_choices(shapes);
-    if (!shapes.input(0).has_rank() || !shapes.output().has_rank()) return;
+    if (!shapes.output().has_rank()) return;
     if (shapes.input(0).rank() == 1 && shapes.output().rank() > 1) {
       return shapes.set_input(0, {shapes.output()[0]});
     }

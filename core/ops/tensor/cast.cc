@@ -10,7 +10,7 @@ struct Cast : SameShapeOperation {
   DType dtype = DType::kFloat32;
 
   void declare(Declaration& op) override {
-    op.name("Cast", {"cast"});
+    op.name("Cast", {"cast", "_npi_cast", "_npx_cast"});
     op.doc("Converts the elements to another type. Fractions are cut off towards zero.");
     op.input("data", "Any array.");
     op.attribute("dtype", dtype, "The type of the result.").required();
@@ -21,17 +21,20 @@ struct Cast : SameShapeOperation {
   Values compute(Inputs& in) const override { return {cast(in[0], dtype)}; }
 };
 
+// Mixed precision leaves float64 and integers alone.
+bool is_mixable(DType dtype) { return is_floating(dtype) && dtype != DType::kFloat64; }
+
 struct AmpCast : SameShapeOperation {
   DType dtype = DType::kFloat32;
 
   void declare(Declaration& op) override {
     op.name("amp_cast");
-    op.doc("The cast of mixed-precision graphs: it leaves integers as they are.");
+    op.doc("The cast of mixed-precision graphs: it leaves float64 and integers as they are.");
     op.input("data", "Any array.");
     op.attribute("dtype", dtype, "The type that floating-point data gets.").required();
   }
 
-  DType result_type(DType data) const { return is_floating(data) ? dtype : data; }
+  DType result_type(DType data) const { return is_mixable(data) ? dtype : data; }
 
   void infer_types(TypeFacts& types) const override {
     if (types.input(0) != DType::kUnknown) types.set_output(0, result_type(types.input(0)));
@@ -46,7 +49,9 @@ struct AmpMulticast : Operation {
 
   void declare(Declaration& op) override {
     op.name("amp_multicast");
-    op.doc("Gives floating-point arrays the widest dtype among them. Integers stay as they are.");
+    op.doc(
+        "Gives floating-point arrays the widest dtype among them. float64 and integers stay as "
+        "they are.");
     op.input_list("data", "Any arrays.");
     op.attribute("num_outputs", num_outputs, "The number of arrays.")
         .required()
@@ -73,10 +78,10 @@ struct AmpMulticast : Operation {
     DType common = DType::kUnknown;
     for (int i = 0; i < num_outputs; ++i) {
       if (types.input(i) == DType::kUnknown) return;
-      if (is_floating(types.input(i))) common = common_type(common, types.input(i));
+      if (is_mixable(types.input(i))) common = common_type(common, types.input(i));
     }
     for (int i = 0; i < num_outputs; ++i) {
-      types.set_output(i, is_floating(types.input(i)) ? common : types.input(i));
+      types.set_output(i, is_mixable(types.input(i)) ? common : types.input(i));
     }
   }
 
@@ -89,7 +94,7 @@ struct AmpMulticast : Operation {
 
 struct CopyTo : SameShapeOperation {
   void declare(Declaration& op) override {
-    op.name("_copyto");
+    op.name("_copyto", {"_npi_copyto"});
     op.doc("Copies into a given array, which may have another dtype or device.");
     op.input("data", "Any array.");
   }

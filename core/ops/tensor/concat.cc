@@ -3,6 +3,7 @@
 #include "ops/primitives/split.h"
 #include "ops/tensor/common.h"
 #include "ops/tensor/lists.h"
+#include "ops/tensor/stand_ins.h"
 
 namespace moxie {
 namespace {
@@ -13,7 +14,7 @@ struct Concat : Operation {
   int64_t most_unknown_parts = 1;  // that get equal shares of what the others leave
 
   void declare(Declaration& op) override {
-    op.name("Concat", {"concat"});
+    op.name("Concat", {"concat", "_sparse_concat"});
     op.doc("Joins arrays along one axis.");
     declare_parts(op);
   }
@@ -59,7 +60,7 @@ struct RnnParameterConcat : Concat {
   RnnParameterConcat() { most_unknown_parts = 2; }
 
   void declare(Declaration& op) override {
-    op.name("_rnn_param_concat");
+    op.name("_rnn_param_concat", {"_npi_rnn_param_concat"});
     op.doc("Joins the parameters of an RNN. Two parts of unknown size are taken to be equal.");
     declare_parts(op);
   }
@@ -95,7 +96,7 @@ struct Stack : Operation {
   }
 };
 
-struct Split : Operation {
+struct Split : ShapedByBody {
   int axis = 1;
   bool squeeze_axis = false;
 
@@ -166,7 +167,7 @@ struct SplitAt : Split {
   int sections = 0;
 
   void declare(Declaration& op) override {
-    op.name("_split_v2");
+    op.name("_split_v2", {"_npi_split"});
     op.doc("Splits an array along one axis, at given indices or into a number of parts.");
     op.input("data", "Any array.");
     op.attribute("indices", indices, "Where each part starts, from 0 upwards.").required();

@@ -2,6 +2,7 @@
 #include "ops/primitives/indexing.h"
 #include "ops/primitives/movement.h"
 #include "ops/tensor/indices.h"
+#include "ops/tensor/stand_ins.h"
 
 namespace moxie {
 namespace {
@@ -20,6 +21,8 @@ Value positions_of(const Dims& extents, FunctionRef<Value(int axis)> coordinate_
   }
   return position;
 }
+
+using Scatter = decltype(&scatter_assign);
 
 // An array as a table with a row for each value of its first M coordinates.
 struct Table {
@@ -43,12 +46,12 @@ struct Table {
     return reshape(gather(reshape(array, shape), rows, 0), selection);
   }
 
-  Value write(const Value& array, const Value& updates) const {
+  Value write(const Value& array, const Value& updates, Scatter scatter = scatter_assign) const {
     MOXIE_REQUIRE(updates.shape() == selection,
                   "expected values of shape {} for these indices, found shape {}", selection,
                   updates.shape());
     const Value lines = reshape(updates, {rows.extent(0), shape[1]});
-    return reshape(scatter_assign(reshape(array, shape), rows, lines, 0), array.shape());
+    return reshape(scatter(reshape(array, shape), rows, lines, 0), array.shape());
   }
 
   Shape shape;
@@ -59,9 +62,9 @@ struct Table {
 constexpr const char* kCoordinatesDoc =
     "Slice i holds the coordinates along axis i. Negative ones count from the end.";
 
-struct GatherNd : Operation {
+struct GatherNd : ShapedByBody {
   void declare(Declaration& op) override {
-    op.name("gather_nd");
+    op.name("gather_nd", {"_npi_gather_nd", "_npx_gather_nd"});
     op.doc("The elements, or slices along the remaining axes, at the given coordinates.");
     op.input("data", "Any array.");
     op.input("indices", kCoordinatesDoc);
@@ -77,10 +80,12 @@ struct GatherNd : Operation {
 struct ScatterNd : Operation {
   Shape shape;
 
+  explicit ScatterNd(bool adds) : adds_(adds) {}
+
   void declare(Declaration& op) override {
-    op.name("scatter_nd");
-    op.doc(
-        "Zeros, with values at the given coordinates. Of several for one place, the last stays.");
+    op.name(adds_ ? "_backward_gather_nd" : "scatter_nd");
+    op.doc(fmt::format("Zeros, with values at the given coordinates. Of several for one place, {}.",
+                       adds_ ? "the sum is taken" : "the last stays"));
     op.input("data", "What `gather_nd` would read from the result.");
     op.input("indices", kCoordinatesDoc);
     op.attribute("shape", shape, "The shape of the result.").required();
@@ -92,15 +97,20 @@ struct ScatterNd : Operation {
   Values compute(Inputs& in) const override {
     MOXIE_REQUIRE(shape.is_complete(), "attribute 'shape': expected a complete shape, found {}",
                   shape);
-    return {Table(shape, in[1], op().name()).write(background({shape, in[0].dtype()}), in[0])};
+    const Table table(shape, in[1], op().name());
+    return {table.write(background({shape, in[0].dtype()}), in[0],
+                        adds_ ? scatter_add : scatter_assign)};
   }
+
+ private:
+  bool adds_;
 };
 
 struct ScatterSetNd : Operation {
   Shape shape;
 
   void declare(Declaration& op) override {
-    op.name("_scatter_set_nd");
+    op.name("_scatter_set_nd", {"_npi_scatter_set_nd"});
     op.doc(
         "Replaces the values at the given coordinates. Of several for one place, the last stays.");
     op.input("lhs", "Any array.");
@@ -121,7 +131,7 @@ struct ScatterSetNd : Operation {
 };
 
 // Converts between coordinates and row-major positions.
-struct Raveling : Operation {
+struct Raveling : ShapedByBody {
   Shape shape = Shape::unknown();
 
   void declare_shape(Declaration& op) const {
@@ -168,16 +178,17 @@ struct Unravel : Raveling {
     row.insert(0, 1);
     Value rest = reshape(cast(stop_gradient(in[0]), DType::kInt64), row);
     Values coordinates(shape.rank());
-    for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    for (int axis = shape.rank() - 1; axis > 0; --axis) {
       const auto extent = static_cast<double>(shape[axis]);
-      coordinates[axis] = shape[axis] == kUnknownExtent ? rest : modulo(rest, extent);
-      if (axis > 0) rest = rest / extent;
+      coordinates[axis] = modulo(rest, extent);
+      rest = rest / extent;
     }
+    coordinates[0] = rest;
     return {cast(concatenate(coordinates, 0), in[0].dtype())};
   }
 };
 
-struct IndexArray : Operation {
+struct IndexArray : ShapedByBody {
   std::optional<Dims> axes;
 
   void declare(Declaration& op) override {
@@ -205,7 +216,7 @@ struct IndexArray : Operation {
 };
 
 const Register<GatherNd> gather_nd;
-const Register<ScatterNd> scatter_nd;
+const Register<ScatterNd> scatter_nd{ScatterNd(false), ScatterNd(true)};
 const Register<ScatterSetNd> scatter_set_nd;
 const Register<Ravel> ravel;
 const Register<Unravel> unravel;

@@ -3,6 +3,7 @@
 
 #include "ops/primitives/elementwise.h"
 #include "ops/primitives/movement.h"
+#include "ops/tensor/stand_ins.h"
 
 namespace moxie {
 namespace {
@@ -45,7 +46,7 @@ struct Full : Creation {
   double value = 0;
 
   void declare(Declaration& op) override {
-    op.name("_full");
+    op.name("_full", {"_npi_full"});
     op.doc("An array filled with one number.");
     declare_result(op);
     op.attribute("value", value, "The number.").required();
@@ -64,14 +65,14 @@ struct SetValue : Full {
   void infer_types(TypeFacts& /*types*/) const override {}
 };
 
-struct OneHot : Operation {
+struct OneHot : ShapedByBody {
   int depth = 0;
   double on_value = 1;
   double off_value = 0;
   DType dtype = DType::kFloat32;
 
   void declare(Declaration& op) override {
-    op.name("one_hot");
+    op.name("one_hot", {"_npx_one_hot"});
     op.doc("Turns each index into a vector that marks that position.");
     op.input("indices", "Positions. One that is out of range marks nothing.");
     op.attribute("depth", depth, "The length of the vectors.").required().at_least(0);

@@ -6,6 +6,7 @@
 #include "ops/primitives/reduce.h"
 #include "ops/tensor/common.h"
 #include "ops/tensor/matrix_shapes.h"
+#include "ops/tensor/stand_ins.h"
 
 namespace moxie {
 namespace {
@@ -58,7 +59,7 @@ Value diagonal_of_squares(const Value& x, int64_t offset) {
 }
 
 // The operators differ in their bodies, and in which of the same attributes they have.
-struct Diagonals : Operation {
+struct Diagonals : ShapedByBody {
   struct Form {
     Names names;
     const char* doc;

@@ -9,6 +9,7 @@
 #include "ops/primitives/scan.h"
 #include "ops/tensor/creation.h"
 #include "ops/tensor/indices.h"
+#include "ops/tensor/stand_ins.h"
 
 namespace moxie {
 namespace {
@@ -186,6 +187,11 @@ struct Random : Creation {
 
   void configure(Signature& /*signature*/) override { distribution_.configure(&kDeviation); }
 
+  void infer_types(TypeFacts& types) const override {
+    Creation::infer_types(types);
+    if (types.output() == DType::kUnknown) types.set_output(0, DType::kFloat32);
+  }
+
   Value create(const TensorType& type) const override {
     return distribution_.sample(type, op().name());
   }
@@ -215,7 +221,7 @@ struct RandomLike : SameShapeOperation {
 };
 
 // An operator that makes an array of draws from each of several distributions.
-struct Sampler : Operation {
+struct Sampler : ShapedByBody {
   Shape shape;
   DType dtype = DType::kUnknown;
 
@@ -244,7 +250,10 @@ struct Sample : Sampler {
     if (row_->parameter_count() == 2) op.input(row_->second.input, row_->second.doc);
   }
 
-  void infer_shapes(ShapeFacts& shapes) const override { shapes.unify(SIZE_MAX, 0); }
+  void infer_shapes(ShapeFacts& shapes) const override {
+    shapes.unify(SIZE_MAX, 0);
+    Sampler::infer_shapes(shapes);
+  }
 
   void infer_types(TypeFacts& types) const override {
     types.unify(SIZE_MAX, 0);
@@ -278,7 +287,7 @@ struct RandomInteger : Creation {
   RandomInteger() { dtype = DType::kUnknown; }
 
   void declare(Declaration& op) override {
-    op.name("_random_randint", {"random_randint"});
+    op.name("_random_randint", {"random_randint", "_npi_random_randint"});
     op.doc("Random integers, spread evenly over an interval. The default type is int32.");
     op.attribute("low", low, "The least that can occur.").required();
     op.attribute("high", high, "One more than the greatest.").required();
@@ -348,7 +357,7 @@ struct Multinomial : Sampler {
 
 struct Shuffle : SameShapeOperation {
   void declare(Declaration& op) override {
-    op.name("_shuffle", {"shuffle"});
+    op.name("_shuffle", {"shuffle", "_npi_shuffle"});
     op.doc("Puts the slices along the first axis into a random order.");
     op.input("data", "Any array.");
   }

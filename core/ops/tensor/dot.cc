@@ -4,6 +4,7 @@
 #include "ops/primitives/movement.h"
 #include "ops/tensor/common.h"
 #include "ops/tensor/matrix_shapes.h"
+#include "ops/tensor/stand_ins.h"
 
 namespace moxie {
 namespace {
@@ -19,7 +20,19 @@ Value contract(const Value& a, const Value& b) {
   return reshape(product, shape);
 }
 
-struct Product : Operation {
+// Where only one factor's extent along these axes is known, the other's follows.
+void share_extent(ShapeFacts& shapes, int left_axis, int right_axis) {
+  Shape left = shapes.input(0);
+  Shape right = shapes.input(1);
+  int64_t& a = left[normalize_axis(left_axis, left.rank())];
+  int64_t& b = right[normalize_axis(right_axis, right.rank())];
+  if (a == kUnknownExtent) a = b;
+  if (b == kUnknownExtent) b = a;
+  shapes.set_input(0, left);
+  shapes.set_input(1, right);
+}
+
+struct Product : ShapedByBody {
   bool transpose_a = false;
   bool transpose_b = false;
   std::string forward_stype = "None";
@@ -58,7 +71,7 @@ struct Product : Operation {
 
 struct Dot : Product {
   void declare(Declaration& op) override {
-    op.name("dot");
+    op.name("dot", {"_sparse_dot"});
     op.doc(
         "Sums products over the last axis of lhs and the first of rhs. Transposing a factor uses "
         "its other end instead.");
@@ -77,9 +90,16 @@ struct Dot : Product {
 
 struct BatchDot : Product {
   void declare(Declaration& op) override {
-    op.name("batch_dot");
+    op.name("batch_dot", {"_npx_batch_dot"});
     op.doc("Multiplies the matrices in the last two axes. The other axes must be equal.");
     declare_operands(op);
+  }
+
+  void infer_shapes(ShapeFacts& shapes) const override {
+    const int rank = shapes.input(0).rank();
+    if (rank != shapes.input(1).rank()) return;
+    for (int axis = 0; axis < rank - 2; ++axis) share_extent(shapes, axis, axis);
+    Product::infer_shapes(shapes);
   }
 
   Values compute(Inputs& in) const override {
@@ -88,7 +108,7 @@ struct BatchDot : Product {
   }
 };
 
-struct NumpyDot : Operation {
+struct NumpyDot : ShapedByBody {
   void declare(Declaration& op) override {
     op.name("_np_dot");
     op.doc(
@@ -97,6 +117,12 @@ struct NumpyDot : Operation {
         "multiplies each element.");
     op.input("a", "The left factor.");
     op.input("b", "The right factor.");
+  }
+
+  void infer_shapes(ShapeFacts& shapes) const override {
+    const int rank = shapes.input(1).rank();
+    if (shapes.input(0).rank() > 0 && rank > 0) share_extent(shapes, -1, std::max(rank - 2, 0));
+    ShapedByBody::infer_shapes(shapes);
   }
 
   Values compute(Inputs& in) const override {
@@ -164,7 +190,7 @@ struct Gemm : Product {
   bool adds_;
 };
 
-struct Syrk : Operation {
+struct Syrk : ShapedByBody {
   bool transpose = false;
   double alpha = 1;
 
@@ -188,7 +214,7 @@ struct Syrk : Operation {
   }
 };
 
-struct KhatriRao : Operation {
+struct KhatriRao : ShapedByBody {
   void declare(Declaration& op) override {
     op.name("khatri_rao");
     op.doc("The Kronecker product of matrices, column by column.");

@@ -3,12 +3,13 @@
 #include "ops/primitives/movement.h"
 #include "ops/tensor/common.h"
 #include "ops/tensor/lists.h"
+#include "ops/tensor/stand_ins.h"
 
 namespace moxie {
 namespace {
 
 // The second input may have any dtype.
-struct ShapedLike : Operation {
+struct ShapedLike : ShapedByBody {
   void infer_types(TypeFacts& types) const final { types.unify(1); }
 };
 
@@ -55,7 +56,7 @@ struct ReshapeLike : ShapedLike {
   AxisRange rhs;
 
   void declare(Declaration& op) override {
-    op.name("reshape_like");
+    op.name("reshape_like", {"_npx_reshape_like"});
     op.doc("The elements of lhs, with a range of its axes replaced by a range of those of rhs.");
     op.input("lhs", "Any array.");
     op.input("rhs", "The array whose extents to take.");
@@ -103,14 +104,14 @@ struct BroadcastLike : ShapedLike {
   }
 };
 
-struct Measure : Operation {
+struct Measure : ShapedByBody {
   using Numbers = Dims (*)(const Shape&);
 
-  Measure(const char* name, const char* doc, Numbers numbers)
-      : name_(name), doc_(doc), numbers_(numbers) {}
+  Measure(Names names, const char* doc, Numbers numbers)
+      : names_(names), doc_(doc), numbers_(numbers) {}
 
   void declare(Declaration& op) override {
-    op.name(name_);
+    declare_names(op, names_);
     op.doc(doc_);
     op.input("data", "Any array.");
   }
@@ -126,7 +127,7 @@ struct Measure : Operation {
   }
 
  private:
-  const char* name_;
+  Names names_;
   const char* doc_;
   Numbers numbers_;
 };
@@ -135,9 +136,11 @@ const Register<SliceLike> slice_like;
 const Register<ReshapeLike> reshape_like;
 const Register<BroadcastLike> broadcast_like;
 const Register<Measure> measures{
-    {"shape_array", "The data's extents, as a vector of int64.",
+    {{"shape_array", "_npx_shape_array"},
+     "The data's extents, as a vector of int64.",
      [](const Shape& shape) -> Dims { return shape; }},
-    {"size_array", "The number of elements, as a vector of one int64.",
+    {{"size_array"},
+     "The number of elements, as a vector of one int64.",
      [](const Shape& shape) { return Dims{shape.count()}; }},
 };
 

@@ -4,6 +4,7 @@
 #include "ops/primitives/reduce.h"
 #include "ops/primitives/scan.h"
 #include "ops/tensor/reduction.h"
+#include "ops/tensor/stand_ins.h"
 
 namespace moxie {
 namespace {
@@ -123,7 +124,7 @@ const Register<NumpyTruth> numpy_truths{
     {{"_np_any", "_np_sometrue"}, "Whether any element along some axes is not 0.", any},
 };
 
-struct CumulativeSum : Operation {
+struct CumulativeSum : ShapedByBody {
   std::optional<int64_t> axis;
   DType dtype = DType::kUnknown;
 

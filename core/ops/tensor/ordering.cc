@@ -5,13 +5,14 @@
 #include "ops/primitives/movement.h"
 #include "ops/primitives/reduce.h"
 #include "ops/tensor/indices.h"
+#include "ops/tensor/stand_ins.h"
 
 namespace moxie {
 namespace {
 
 Value flattened(const Value& x) { return reshape(x, {x.shape().count()}); }
 
-struct Ordering : Operation {
+struct Ordering : ShapedByBody {
   std::optional<int64_t> axis = -1;
   bool is_ascend = true;
   DType dtype = DType::kFloat32;
@@ -50,7 +51,7 @@ struct Ordering : Operation {
 
 struct Sort : Ordering {
   void declare(Declaration& op) override {
-    op.name("sort");
+    op.name("sort", {"_npi_sort"});
     op.doc("Sorts along an axis.");
     declare_data(op);
     op.outputs({"output0", "output1"}, 1);
@@ -70,7 +71,7 @@ struct Sort : Ordering {
 
 struct ArgSort : Ordering {
   void declare(Declaration& op) override {
-    op.name("argsort");
+    op.name("argsort", {"_npi_argsort"});
     op.doc("The indices that would sort along an axis.");
     declare_data(op);
     declare_direction(op);
@@ -83,13 +84,13 @@ struct ArgSort : Ordering {
 };
 
 struct TopK : Ordering {
-  int k = 1;
+  int64_t k = 1;
   std::string ret_typ = "indices";
 
   TopK() { is_ascend = false; }
 
   void declare(Declaration& op) override {
-    op.name("topk");
+    op.name("topk", {"_npx_topk"});
     op.doc("The greatest or smallest elements along an axis, in order.");
     declare_data(op);
     op.attribute("k", k, "How many. Below 1, all.");
@@ -124,7 +125,7 @@ struct Histogram : Operation {
   std::vector<double> range;
 
   void declare(Declaration& op) override {
-    op.name("_histogram");
+    op.name("_histogram", {"_npi_histogram"});
     op.doc(
         "How many elements fall into each bin, as int64, and the edges of the bins. A bin includes "
         "its lower edge, and the last one both.");
@@ -149,6 +150,13 @@ struct Histogram : Operation {
   void infer_types(TypeFacts& types) const override {
     types.set_output(0, DType::kInt64);
     share_type(types, {0, types.input_count() - 1}, 1);
+  }
+
+  void infer_shapes(ShapeFacts& shapes) const override {
+    if (bin_cnt) shapes.set_output(1, {*bin_cnt + 1});
+    if (!bin_cnt && shapes.input(1).rank() == 1) shapes.set_output(1, shapes.input(1));
+    const Shape& edges = shapes.output(1);
+    if (edges.rank() == 1 && edges[0] > 1) shapes.set_output(0, {edges[0] - 1});
   }
 
   Value even_edges(DType dtype) const {

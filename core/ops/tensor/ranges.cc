@@ -5,6 +5,7 @@
 #include "ops/primitives/elementwise.h"
 #include "ops/primitives/movement.h"
 #include "ops/tensor/common.h"
+#include "ops/tensor/stand_ins.h"
 
 namespace moxie {
 namespace {
@@ -84,13 +85,13 @@ struct Arange : Counting {
   int64_t count_ = kUnknownExtent;
 };
 
-struct ArangeLike : Operation {
+struct ArangeLike : ShapedByBody {
   Progression numbers;
   std::string ctx;
   std::optional<int64_t> axis;
 
   void declare(Declaration& op) override {
-    op.name("_contrib_arange_like");
+    op.name("_contrib_arange_like", {"_npx_arange_like"});
     op.doc("Evenly spaced numbers in the shape and dtype of the data.");
     op.input("data", "Any array.");
     op.attribute("start", numbers.start, "The first number.");
@@ -112,7 +113,7 @@ struct Linspace : Counting {
   bool endpoint = true;
 
   void declare(Declaration& op) override {
-    op.name("_linspace");
+    op.name("_linspace", {"_npi_linspace"});
     op.doc("A given count of evenly spaced numbers.");
     op.attribute("start", start, "The first number.").required();
     op.attribute("stop", stop, "The other end of the interval.").required();

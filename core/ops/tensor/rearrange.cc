@@ -2,6 +2,7 @@
 #include "ops/primitives/movement.h"
 #include "ops/tensor/common.h"
 #include "ops/tensor/lists.h"
+#include "ops/tensor/stand_ins.h"
 
 namespace moxie {
 namespace {
@@ -55,7 +56,7 @@ struct Roll : SameShapeOperation {
   }
 };
 
-struct Blocks : Operation {
+struct Blocks : ShapedByBody {
   int block_size = 0;
 
   void declare_blocks(Declaration& op) const {

@@ -18,6 +18,12 @@ Value reduce_by(const Value& x, const Dims& axes) {
 }
 
 template <Reduction kReduction>
+Value extreme(const Value& x, const Dims& axes) {
+  MOXIE_REQUIRE(x.shape().count() > 0, "expected at least one element, found shape {}", x.shape());
+  return reduce(kReduction, x, axes);
+}
+
+template <Reduction kReduction>
 Value reduce_without_nan(const Value& x, const Dims& axes) {
   const Value numbers = fuse_one([&] { return select(equal(x, x), x, identity_of(kReduction)); });
   return reduce(kReduction, numbers, axes);
@@ -56,11 +62,11 @@ struct Reduce : AlongAxes {
 };
 
 const Register<Reduce> reductions{
-    {{"sum", "sum_axis"}, "sum", sum},
-    {{"mean"}, "mean", mean},
+    {{"sum", "sum_axis", "_sparse_sum"}, "sum", sum},
+    {{"mean", "_sparse_mean"}, "mean", mean},
     {{"prod"}, "product", reduce_by<Reduction::kProduct>},
-    {{"max", "max_axis"}, "greatest", reduce_by<Reduction::kMaximum>},
-    {{"min", "min_axis"}, "least", reduce_by<Reduction::kMinimum>},
+    {{"max", "max_axis"}, "greatest", extreme<Reduction::kMaximum>},
+    {{"min", "min_axis"}, "least", extreme<Reduction::kMinimum>},
     {{"nansum"}, "sum, without any NaN,", reduce_without_nan<Reduction::kSum>},
     {{"nanprod"}, "product, without any NaN,", reduce_without_nan<Reduction::kProduct>},
 };
@@ -77,7 +83,7 @@ struct Norm : AlongAxes {
   DType out_dtype = DType::kUnknown;
 
   void declare(Declaration& op) override {
-    op.name("norm");
+    op.name("norm", {"_sparse_norm"});
     op.doc("The length of the elements along some axes, taken as one vector.");
     op.input("data", "Any array.");
     op.attribute("ord", ord, "1: the sum of absolute values. 2: the Euclidean length.").range(1, 2);
@@ -164,9 +170,9 @@ struct FindExtreme : AlongAxes {
     const int at = normalize_axis(axis.value_or(0), x.rank());
     const int64_t count = x.extent(at);
     MOXIE_REQUIRE(count > 0, "expected at least one element to search, found shape {}", data);
-    const Value extreme = reduce(reduction_, x, {at});
+    const Value best = reduce(reduction_, x, {at});
     const Value is_found =
-        fuse_one([&] { return cast(equal(x, extreme) + not_equal(x, x), DType::kInt64); });
+        fuse_one([&] { return cast(equal(x, best) + not_equal(x, x), DType::kInt64); });
     const Value positions = along_axis(iota(count, DType::kInt64), at, x.rank());
     const Value candidates = select(is_found, positions, static_cast<double>(count));
     const Value first = reduce(Reduction::kMinimum, candidates, {at});

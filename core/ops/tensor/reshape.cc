@@ -5,6 +5,7 @@
 #include "ops/primitives/movement.h"
 #include "ops/tensor/common.h"
 #include "ops/tensor/lists.h"
+#include "ops/tensor/stand_ins.h"
 
 namespace moxie {
 namespace {
@@ -176,7 +177,7 @@ struct NumpyReshape : Reshaping {
   explicit NumpyReshape(bool has_codes) : has_codes_(has_codes) {}
 
   void declare(Declaration& op) override {
-    op.name(has_codes_ ? "_npx_reshape" : "_np_reshape");
+    declare_names(op, has_codes_ ? Names{"_npx_reshape", "_npi_reshape"} : Names{"_np_reshape"});
     op.doc("The same elements in another shape.");
     op.input("a", "Any array.");
     if (has_codes_) {
@@ -215,7 +216,7 @@ struct NumpyReshape : Reshaping {
 
 struct Flatten : Reshaping {
   void declare(Declaration& op) override {
-    op.name("Flatten", {"flatten"});
+    op.name("Flatten", {"flatten", "_npx_batch_flatten"});
     op.doc("Joins all axes after the first.");
     op.input("data", "A batch of examples.");
   }
@@ -230,7 +231,7 @@ struct ExpandDims : Reshaping {
   int axis = 0;
 
   void declare(Declaration& op) override {
-    op.name("expand_dims");
+    op.name("expand_dims", {"_npi_expand_dims"});
     op.doc("Inserts an axis of extent 1.");
     op.input("data", "Any array.");
     op.attribute("axis", axis, "Where the new axis is in the result.").required();
@@ -290,7 +291,7 @@ struct NumpySqueeze : Squeeze {
   Shape result_shape(const Shape& data) const override { return squeezed(data); }
 };
 
-struct AtLeast : Operation {
+struct AtLeast : ShapedByBody {
   int num_args = 0;
 
   explicit AtLeast(int rank) : rank_(rank) {}

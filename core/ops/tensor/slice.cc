@@ -2,6 +2,7 @@
 #include "ops/primitives/elementwise.h"
 #include "ops/primitives/movement.h"
 #include "ops/tensor/common.h"
+#include "ops/tensor/stand_ins.h"
 
 namespace moxie {
 namespace {
@@ -42,6 +43,7 @@ struct Slicing : Operation {
     Dims steps = Dims::filled(shape.rank(), 1);
     for (int axis = 0; axis < std::ssize(begin); ++axis) {
       const int64_t extent = shape[axis];
+      if (extent == kUnknownExtent) continue;
       const int64_t by = steps[axis] = step[axis].value_or(1);
       const int64_t direction = by > 0 ? 1 : -1;
       // Going backwards, the range is from the last element to just before the first.
@@ -60,10 +62,14 @@ struct Slicing : Operation {
 
 struct Slice : Slicing {
   void declare(Declaration& op) override {
-    op.name("slice", {"crop"});
+    op.name("slice", {"crop", "_npi_slice", "_npx_slice", "_sparse_slice"});
     op.doc("Evenly spaced elements along the first axes, chosen as by Python's slices.");
     op.input("data", "Any array.");
     declare_part(op);
+  }
+
+  void infer_shapes(ShapeFacts& shapes) const override {
+    if (shapes.input(0).has_rank()) shapes.set_output(0, part_of(shapes.input(0)).shape);
   }
 
   Values compute(Inputs& in) const override {
@@ -88,7 +94,7 @@ Value overwrite(const Value& whole, const prim::Region& region, const Value& par
 
 struct SliceAssign : Slicing {
   void declare(Declaration& op) override {
-    op.name("_slice_assign", {"_crop_assign"});
+    op.name("_slice_assign", {"_crop_assign", "_npi_slice_assign"});
     op.doc("A copy of lhs in which rhs replaces the elements that slice would give.");
     op.input("lhs", "Any array.");
     op.input("rhs", "An array of the shape of the slice.");
@@ -109,7 +115,7 @@ struct SliceAssignScalar : Slicing {
   double scalar = 0;
 
   void declare(Declaration& op) override {
-    op.name("_slice_assign_scalar", {"_crop_assign_scalar"});
+    op.name("_slice_assign_scalar", {"_crop_assign_scalar", "_npi_slice_assign_scalar"});
     op.doc("A copy of the data in which a number replaces the elements that slice would give.");
     op.input("data", "Any array.");
     op.attribute("scalar", scalar, "The number.");
@@ -126,7 +132,7 @@ struct SliceAssignScalar : Slicing {
 
 struct SliceAxis : Operation {
   int axis = 0;
-  int begin = 0;
+  int64_t begin = 0;
   std::optional<int64_t> end;
 
   void declare(Declaration& op) override {
@@ -141,6 +147,10 @@ struct SliceAxis : Operation {
   void infer_shapes(ShapeFacts& shapes) const override {
     shapes.set_output(0, forget_extent(shapes.input(0), axis));
     shapes.set_input(0, forget_extent(shapes.output(), axis));
+    const Shape& data = shapes.input(0);
+    if (data.has_rank() && data[normalize_axis(axis, data.rank())] != kUnknownExtent) {
+      infer_with_stand_ins(*this, shapes);
+    }
   }
 
   Values compute(Inputs& in) const override {
@@ -155,7 +165,7 @@ struct SliceAxis : Operation {
   }
 };
 
-struct Crop : Operation {
+struct Crop : ShapedByBody {
   int num_args = 0;
   Dims offset{0, 0};
   Dims h_w{0, 0};

@@ -3,6 +3,7 @@
 #include "ops/primitives/indexing.h"
 #include "ops/primitives/movement.h"
 #include "ops/tensor/indices.h"
+#include "ops/tensor/stand_ins.h"
 
 namespace moxie {
 namespace {
@@ -24,7 +25,7 @@ struct Embedding : Operation {
   bool sparse_grad = false;
 
   void declare(Declaration& op) override {
-    op.name("Embedding");
+    op.name("Embedding", {"_npx_embedding", "_sparse_Embedding"});
     op.doc("Replaces each index by a row of learned numbers.");
     op.input("data", "Indices. One that is out of range gets the nearest row.");
     op.input("weight", "One row for each index.", InputRole::kWeight);
@@ -54,7 +55,7 @@ struct Embedding : Operation {
 };
 
 // An operator with the inputs data and indices, and a choice about indices that are out of range.
-struct Lookup : Operation {
+struct Lookup : ShapedByBody {
   std::string mode = "clip";
 
   void infer_types(TypeFacts& types) const override { share_type(types, {0}); }
@@ -70,7 +71,7 @@ struct Take : Lookup {
   int axis = 0;
 
   void declare(Declaration& op) override {
-    op.name("take");
+    op.name("take", {"_npi_take"});
     op.doc("Slices at the given positions. The axes of the indices take the place of the axis.");
     op.input("a", "Any array.");
     op.input("indices", "Positions along the axis.");
@@ -90,7 +91,7 @@ struct Pick : Lookup {
   bool keepdims = false;
 
   void declare(Declaration& op) override {
-    op.name("pick", {"choose_element_0index"});
+    op.name("pick", {"choose_element_0index", "_npx_pick"});
     op.doc("One element from each line along an axis.");
     op.input("data", "Any array.");
     op.input("index", "The shape of the data, without the axis or with extent 1 there.");

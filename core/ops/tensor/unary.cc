@@ -65,53 +65,58 @@ Value whole(const Value& x) {
 
 const Register<Unary> unary{
     {{"_copy", "identity"}, "A copy of the data.", [](const Value& x) { return x; }},
-    {{"BlockGrad", "stop_gradient"}, "A copy through which no gradient passes.", stop_gradient},
-    {{"zeros_like"},
+    {{"BlockGrad", "stop_gradient", "_sparse_stop_gradient"},
+     "A copy through which no gradient passes.",
+     stop_gradient},
+    {{"zeros_like", "_sparse_zeros_like"},
      "Zeros shaped like the data.",
      [](const Value& x) { return full(x.type(), 0); }},
     {{"ones_like"}, "Ones shaped like the data.", [](const Value& x) { return full(x.type(), 1); }},
-    {{"negative"}, "-x for each element.", [](const Value& x) { return -x; }},
+    {{"negative", "_sparse_negative"}, "-x for each element.", [](const Value& x) { return -x; }},
     {{"reciprocal"}, "1 / x for each element.", [](const Value& x) { return 1 / x; }},
-    {{"abs"}, "The absolute value of each element.", abs},
-    {{"sign"}, "-1, 0 or 1, by the sign of each element.", sign},
-    {{"square"}, "The square of each element.", square},
-    {{"sqrt"}, "The square root of each element.", sqrt},
-    {{"rsqrt"}, "1 / sqrt(x) for each element.", rsqrt},
-    {{"exp"}, "The exponential of each element.", exp},
-    {{"log"}, "The natural logarithm of each element.", log},
-    {{"erf"}, "The error function of each element.", erf},
-    {{"tanh"}, "The hyperbolic tangent of each element.", tanh},
-    {{"sigmoid"}, "1 / (1 + exp(-x)) for each element.", sigmoid},
-    {{"relu"}, "max(x, 0) for each element.", relu},
+    {{"abs", "_sparse_abs"}, "The absolute value of each element.", abs},
+    {{"sign", "_sparse_sign"}, "-1, 0 or 1, by the sign of each element.", sign},
+    {{"square", "_sparse_square"}, "The square of each element.", square},
+    {{"sqrt", "_sparse_sqrt"}, "The square root of each element.", sqrt},
+    {{"rsqrt", "_sparse_rsqrt"}, "1 / sqrt(x) for each element.", rsqrt},
+    {{"exp", "_sparse_exp"}, "The exponential of each element.", exp},
+    {{"log", "_sparse_log"}, "The natural logarithm of each element.", log},
+    {{"erf", "_npx_erf"}, "The error function of each element.", erf},
+    {{"tanh", "_sparse_tanh"}, "The hyperbolic tangent of each element.", tanh},
+    {{"sigmoid", "_sparse_sigmoid"}, "1 / (1 + exp(-x)) for each element.", sigmoid},
     {{"softsign"}, "x / (1 + abs(x)) for each element.", softsign},
-    {{"floor"}, "Each element, rounded down.", whole<floor>},
-    {{"ceil"}, "Each element, rounded up.", whole<ceil>},
-    {{"trunc"}, "Each element, rounded towards 0.", whole<trunc>},
-    {{"fix"}, "Each element, rounded towards 0.", whole<trunc>},
-    {{"round"}, "The nearest whole numbers. Halves go away from 0.", whole<round>},
-    {{"rint"}, "The nearest whole numbers. Halves go down.", whole<round_half_down>},
-    {{"cbrt"}, "The cube root of each element.", cbrt},
+    {{"floor", "_sparse_floor"}, "Each element, rounded down.", whole<floor>},
+    {{"ceil", "_sparse_ceil"}, "Each element, rounded up.", whole<ceil>},
+    {{"trunc", "_sparse_trunc"}, "Each element, rounded towards 0.", whole<trunc>},
+    {{"fix", "_sparse_fix"}, "Each element, rounded towards 0.", whole<trunc>},
+    {{"round", "_sparse_round"}, "The nearest whole numbers. Halves go away from 0.", whole<round>},
+    {{"rint", "_sparse_rint"},
+     "The nearest whole numbers. Halves go down.",
+     whole<round_half_down>},
+    {{"cbrt", "_sparse_cbrt"}, "The cube root of each element.", cbrt},
     {{"rcbrt"}, "1 / cbrt(x) for each element.", rcbrt},
-    {{"expm1"}, "exp(x) - 1 for each element, accurate near 0.", expm1},
-    {{"log1p"}, "log(1 + x) for each element, accurate near 0.", log1p},
-    {{"log2"}, "The logarithm to base 2 of each element.", log2},
-    {{"log10"}, "The logarithm to base 10 of each element.", log10},
-    {{"sin"}, "The sine of each angle in radians.", sin},
-    {{"cos"}, "The cosine of each angle in radians.", cos},
-    {{"tan"}, "The tangent of each angle in radians.", tan},
-    {{"arcsin"}, "The inverse sine of each element.", asin},
-    {{"arccos"}, "The inverse cosine of each element.", acos},
-    {{"arctan"}, "The inverse tangent of each element.", atan},
-    {{"sinh"}, "The hyperbolic sine of each element.", sinh},
-    {{"cosh"}, "The hyperbolic cosine of each element.", cosh},
-    {{"arcsinh"}, "The inverse hyperbolic sine of each element.", asinh},
-    {{"arccosh"}, "The inverse hyperbolic cosine of each element.", acosh},
-    {{"arctanh"}, "The inverse hyperbolic tangent of each element.", atanh},
-    {{"degrees"}, "Converts angles from radians to degrees.", degrees},
-    {{"radians"}, "Converts angles from degrees to radians.", radians},
-    {{"erfinv"}, "The inverse error function of each element.", erfinv},
-    {{"gamma"}, "The gamma function of each element.", tgamma},
-    {{"gammaln"}, "log(abs(gamma(x))) for each element, without overflow.", log_gamma},
+    {{"expm1", "_sparse_expm1"}, "exp(x) - 1 for each element, accurate near 0.", expm1},
+    {{"log1p", "_sparse_log1p"}, "log(1 + x) for each element, accurate near 0.", log1p},
+    {{"log2", "_sparse_log2"}, "The logarithm to base 2 of each element.", log2},
+    {{"log10", "_sparse_log10"}, "The logarithm to base 10 of each element.", log10},
+    {{"sin", "_sparse_sin"}, "The sine of each angle in radians.", sin},
+    {{"cos", "_sparse_cos"}, "The cosine of each angle in radians.", cos},
+    {{"tan", "_sparse_tan"}, "The tangent of each angle in radians.", tan},
+    {{"arcsin", "_sparse_arcsin"}, "The inverse sine of each element.", asin},
+    {{"arccos", "_sparse_arccos"}, "The inverse cosine of each element.", acos},
+    {{"arctan", "_sparse_arctan"}, "The inverse tangent of each element.", atan},
+    {{"sinh", "_sparse_sinh"}, "The hyperbolic sine of each element.", sinh},
+    {{"cosh", "_sparse_cosh"}, "The hyperbolic cosine of each element.", cosh},
+    {{"arcsinh", "_sparse_arcsinh"}, "The inverse hyperbolic sine of each element.", asinh},
+    {{"arccosh", "_sparse_arccosh"}, "The inverse hyperbolic cosine of each element.", acosh},
+    {{"arctanh", "_sparse_arctanh"}, "The inverse hyperbolic tangent of each element.", atanh},
+    {{"degrees", "_sparse_degrees"}, "Converts angles from radians to degrees.", degrees},
+    {{"radians", "_sparse_radians"}, "Converts angles from degrees to radians.", radians},
+    {{"erfinv", "_npx_erfinv"}, "The inverse error function of each element.", erfinv},
+    {{"gamma", "_npx_gamma", "_sparse_gamma"}, "The gamma function of each element.", tgamma},
+    {{"gammaln", "_npx_gammaln", "_sparse_gammaln"},
+     "log(abs(gamma(x))) for each element, without overflow.",
+     log_gamma},
     {{"logical_not"},
      "1 where the data is 0, and 0 elsewhere.",
      [](const Value& x) { return equal(x, 0); }},
@@ -127,9 +132,26 @@ struct StraightThrough : Unary {
 };
 
 const Register<StraightThrough> straight_through{
-    {{"_contrib_round_ste"}, "Like round, but the gradient passes unchanged.", whole<round>},
-    {{"_contrib_sign_ste"}, "Like sign, but the gradient passes unchanged.", sign},
+    {{"_contrib_round_ste", "_sparse__contrib_round_ste"},
+     "Like round, but the gradient passes unchanged.",
+     whole<round>},
+    {{"_contrib_sign_ste", "_sparse__contrib_sign_ste"},
+     "Like sign, but the gradient passes unchanged.",
+     sign},
 };
+
+// Unlike the layer, whose speed matters more, this has the gradient NaN at NaN.
+struct Relu : Unary {
+  Relu() : Unary({"relu", "_sparse_relu"}, "max(x, 0) for each element.", relu) {}
+
+  Values gradient(const Backward& backward) const override {
+    const Value& y = backward.outputs[0];
+    const Value g = backward.gradient();
+    return {fuse_one([&] { return select(greater(y, 0), g, y); })};
+  }
+};
+
+const Register<Relu> relu_operator;
 
 struct NumpyCopy : SameShapeOperation {
   void declare(Declaration& op) override {
@@ -185,17 +207,15 @@ struct SmoothL1 : SameShapeOperation {
   double scalar = 1;
 
   void declare(Declaration& op) override {
-    op.name("smooth_l1");
+    op.name("smooth_l1", {"_npx_smooth_l1"});
     op.doc("(s * x)^2 / 2 where abs(x) < 1 / s^2, and abs(x) - 0.5 / s^2 elsewhere.");
-    op.input("data", "Floating-point numbers.");
+    op.input("data", "Any array.");
     op.attribute("scalar", scalar, "The number s.");
   }
 
   Values compute(Inputs& in) const override {
-    const Value& x = in[0];
-    require_floating(x);
     const double corner = 1 / (scalar * scalar);
-    return {fuse_one([&] {
+    return {through_reals(in[0], [&](const Value& x) {
       return select(greater(abs(x), corner), abs(x) - corner / 2, square(x) * (0.5 / corner));
     })};
   }
@@ -225,7 +245,7 @@ struct Clip : SameShapeOperation {
   double a_max = 0;
 
   void declare(Declaration& op) override {
-    op.name("clip");
+    op.name("clip", {"_npi_clip", "_sparse_clip"});
     op.doc("Limits each element to an interval.");
     op.input("data", "Any array.");
     op.attribute("a_min", a_min, "The lower bound.").required();

@@ -65,7 +65,9 @@ def difference_of(
         return moment_difference(actual, expected, case.random)
     if variation is Variation.ADD and "gradient" in name:
         expected = expected + expected.dtype.type(1)
-    return value_difference(actual, expected, case)
+    arrays = [*case.inputs, *(x for x in theirs.values() if isinstance(x, np.ndarray))]
+    tolerance = max(TOLERANCES.get(x.dtype.name, 0) for x in arrays)
+    return value_difference(actual, expected, tolerance * case.condition, case)
 
 
 def knows_enough(actual: Any, expected: Any, truth: Any) -> bool:
@@ -82,17 +84,16 @@ def knows_enough(actual: Any, expected: Any, truth: Any) -> bool:
     )
 
 
-def value_difference(actual: Array, expected: Array, case: Case) -> str:
+def value_difference(actual: Array, expected: Array, tolerance: float, case: Case) -> str:
     """An error is measured against the element, the array's mean magnitude or 1: the largest."""
     compared = ~np.ma.getmaskarray(expected)
     expected = np.ma.getdata(expected)
     agrees = actual == expected
     if expected.dtype.kind == "f":
-        tolerance = max(TOLERANCES.get(x.dtype.name, 0) for x in [expected, *case.inputs])
         ours, theirs = actual.astype(float), expected.astype(float)
         finite = np.isfinite(theirs)
         scale = np.abs(theirs[finite]).mean() if finite.any() else 0
-        allowed = tolerance * case.condition * np.maximum(np.abs(theirs), max(scale, 1))
+        allowed = tolerance * np.maximum(np.abs(theirs), max(scale, 1))
         with np.errstate(invalid="ignore"):
             agrees |= finite & (np.abs(ours - theirs) <= allowed)
         agrees |= np.isnan(ours) & np.isnan(theirs)

@@ -38,7 +38,9 @@ def catalog() -> dict[str, Description]:
 
 
 def to_library(array: Array, dtype: Any = None) -> Any:
-    return mx.nd.array(array, dtype=dtype or array.dtype)
+    result = mx.nd.empty(array.shape, dtype=dtype or array.dtype)
+    result._sync_copyfrom(array)  # Several times quicker than mx.nd.array.
+    return result
 
 
 class Observer:
@@ -61,10 +63,11 @@ class Observer:
             stages = [self.eager]
         elif self.kernels:
             stages += [self.eager, self.recorded, self.bound]
+        if self.case.random:
+            mx.random.seed(1)
         with mx.np_shape(self.case.numpy):
             for stage in stages:
                 if not self.case.excludes(stage.__name__):
-                    mx.random.seed(1)
                     with self.attempt(stage.__name__):
                         stage()
         return self.results
