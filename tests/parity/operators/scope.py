@@ -16,6 +16,7 @@ OUT_OF_SCOPE = {
     "graph sampling": r"_contrib_dgl_.*|_contrib_edge_id",
     "control flow": r"_cond|_foreach|_while_loop",
     "quantized": r"_contrib_.*quantize.*|_contrib_calibrate_entropy",
+    "broken in MXNet, whose calls cannot carry the image's bytes": r"_imdecode",
     "fused by a vendor": r"_sg_mkldnn_.*",
     "nodes that only MXNet itself makes, from pointers or between devices": r"_CachedOp.*"
     r"|_CustomFunction|_NDArray|_Native|_CrossDeviceCopy|_NoGradient",
