@@ -333,12 +333,18 @@ struct Multinomial : Sampler {
     if (get_prob) share_type(types, {0}, 1);
   }
 
+  void infer_shapes(ShapeFacts& shapes) const override {
+    const Shape& data = shapes.input(0);
+    if (data.rank() < 1) return;
+    shapes.set_output(0, or_vector(result_shape(data.slice(0, data.rank() - 1))));
+    shapes.unify(0);
+  }
+
   Values compute(Inputs& in) const override {
     require_floating(in[0]);
     const int64_t classes = in[0].extent(-1);
     const Shape batch = in[0].shape().slice(0, in[0].rank() - 1);
-    Shape result = result_shape(batch);
-    if (result.rank() == 0) result = {1};
+    const Shape result = or_vector(result_shape(batch));
 
     const Value rows = reshape(in[0], {batch.count(), classes});
     const Value weights = checked(cast(rows, DType::kFloat64), 0, DBL_MAX,

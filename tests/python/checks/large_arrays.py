@@ -21,7 +21,7 @@ assert inferred(sym.broadcast_to(x, (LARGE, 2)), (1, 2)) == (LARGE, 2)
 assert inferred(sym.slice_axis(x, axis=0, begin=LARGE - 3, end=None), (LARGE,)) == (3,)
 assert inferred(sym.slice(x, begin=(1,), end=(LARGE,)), (2 * LARGE,)) == (LARGE - 1,)
 assert inferred(sym.split(x, 2, axis=0), (2 * LARGE,)) == (LARGE,)
-assert inferred(sym.dot(x, x, transpose_b=True), (LARGE, 2)) == (LARGE, LARGE)
+assert inferred(sym.dot(x, sym.ones((2, 3))), (LARGE, 2)) == (LARGE, 3)
 assert inferred(sym.topk(x, k=LARGE - 1, dtype="int64"), (LARGE,)) == (LARGE - 1,)
 
 ends = nd.array(np.array([0, LARGE - 2, LARGE - 1]), dtype="int64")

@@ -194,7 +194,9 @@ def copy_to_another_type(draw):
 
 @cases("amp_multicast")
 def multicast(draw):
-    types = ("float16", "float32") * 2 + ("float64", "int32")
-    inputs = [draw.array(draw.shape(), draw.dtype(types)) for _ in range(draw.integer(1, 3))]
+    # MXNet may convert the others to the dtype of a first input that it should have left alone.
+    mixable = ("float16", "float32")
+    types = [mixable] + [(*mixable, *mixable, "float64", "int32")] * draw.integer(0, 2)
+    inputs = [draw.array(draw.shape(), draw.dtype(options)) for options in types]
     faults = {"partial types": "it decides before it knows all the dtypes"}
     return Case(inputs, {"num_outputs": len(inputs), "cast_narrow": draw.flag()}, faults=faults)
