@@ -89,7 +89,8 @@ struct Diagonals : ShapedByBody {
   }
 
   void infer_shapes(ShapeFacts& shapes) const override {
-    if (form_.partial_shape) shapes.set_output(0, form_.partial_shape(shapes.input(0), offset));
+    if (!form_.partial_shape) return ShapedByBody::infer_shapes(shapes);
+    shapes.set_output(0, form_.partial_shape(shapes.input(0), offset));
   }
 
   Values compute(Inputs& in) const override { return {form_.body(in[0], *this)}; }

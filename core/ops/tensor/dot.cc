@@ -190,7 +190,7 @@ struct Gemm : Product {
   bool adds_;
 };
 
-struct Syrk : ShapedByBody {
+struct Syrk : Operation {
   bool transpose = false;
   double alpha = 1;
 
