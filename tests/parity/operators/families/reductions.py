@@ -61,7 +61,7 @@ def norm(draw):
     attributes = {
         "ord": draw.maybe(draw.integer(1, 2)),
         "axis": some_axes(draw, x.ndim),
-        "out_dtype": draw.maybe(draw.dtype()),
+        "out_dtype": draw.maybe(x.dtype),  # MXNet fails on any other.
         "keepdims": draw.flag(),
     }
     return Case([x], attributes, condition=4)
@@ -134,7 +134,8 @@ def sort(draw):
     x, _, attributes = ordering(draw)
     if draw.operator == "argsort":
         attributes["dtype"] = draw.maybe(draw.dtype((*WIDE_TYPES, "uint8")))
-    return Case([x], attributes)
+    faults = {"gradient": attributes["axis"] is DEFAULT and "it fails unless the axis is given"}
+    return Case([x], attributes, faults=faults)
 
 
 @cases("topk", weight=2)
