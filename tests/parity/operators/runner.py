@@ -108,6 +108,8 @@ class Comparison:
         compared = [
             x for x in theirs if not isinstance(theirs[x], Refusal) and not case.excludes(x)
         ]
+        if "eager input 0" in compared and "eager output 0" not in theirs:
+            compared.append("eager output 0")  # The operator only changes its inputs.
         wanted = {
             "output": True,
             "gradient": any(not case.excludes(f"gradient {i}") for i in case.differentiated()),

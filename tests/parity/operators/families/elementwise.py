@@ -116,7 +116,9 @@ def binary(draw, left_shape, right_shape):
     inputs = [operand(draw, left_shape, dtype, False), operand(draw, right_shape, dtype, True)]
     if draw.chance(0.2):
         return Case([draw.sprinkle(x, SPECIAL) for x in inputs], gradients=False, condition=4)
-    return Case(inputs, gradients=draw.operator != "_grad_add", condition=4)
+    crashes = draw.operator.startswith("broadcast") and 0 in left_shape + right_shape
+    faults = {"gradient": crashes and "it may crash where an operand is empty"}
+    return Case(inputs, gradients=draw.operator != "_grad_add", condition=4, faults=faults)
 
 
 COMMON = names(

@@ -176,3 +176,14 @@ def lars(draw):
     rates, decays = (draw.array(shape, "float32", *RANGES[key]) for key in ("lr", "wd"))
     squares = [draw.whole(shape, "float32", 0, 5) for _ in "wg"]
     return update([rates, *squares, decays], settings(draw, "eta eps rescale_grad"), [])
+
+
+@cases("multi_sum_sq", "reset_arrays", weight=0.5)
+def array_lists(draw):
+    dtype = own_type(draw)
+    inputs = [draw.array(draw.shape(), dtype) for _ in range(draw.integer(1, 4))]
+    faults = dict(ONE_DTYPE)
+    if draw.operator == "reset_arrays":
+        reason = "no symbol can hold an operator without outputs"
+        faults = dict.fromkeys(("listed", "inferred", "partial", "bound"), reason)
+    return update(inputs, {"num_arrays": len(inputs)}, [], faults)
