@@ -58,21 +58,22 @@ struct ClassificationOptions {
 };
 
 template <DType kDType>
-struct RecordOptions : ClassificationOptions {
+struct RecordOptions {
   RecordFiles files;
+  ClassificationOptions common;
 
   void declare(Schema& schema) {
     schema.attribute("path_imglist", files.list, kLabelListDoc);
     schema.attribute("path_imgrec", files.records, kRecordsDoc);
     schema.attribute("path_imgidx", files.index, kIndexDoc);
-    ClassificationOptions::declare(schema);
+    common.declare(schema);
   }
 
   std::unique_ptr<Iterator> open() {
-    if (kDType != DType::kUnknown) batches.dtype = kDType;
-    files.label_width = label_width;
-    files.skip_damaged = batches.skip_damaged;
-    return open_over([&] { return open_records(files); });
+    if (kDType != DType::kUnknown) common.batches.dtype = kDType;
+    files.label_width = common.label_width;
+    files.skip_damaged = common.batches.skip_damaged;
+    return common.open_over([&] { return open_records(files); });
   }
 };
 
@@ -86,22 +87,23 @@ struct ListOptions : ClassificationOptions {
   }
 };
 
-struct FolderOptions : ListOptions {
+struct FolderOptions {
   std::string path_root;
   std::string path_imglist;
+  ListOptions common;
 
   void declare(Schema& schema) {
     schema.attribute("path_root", path_root,
                      "A folder of images, with a subfolder for each class if they have classes.");
     schema.attribute("path_imglist", path_imglist,
                      "A .lst file, whose paths start from path_root, or else from its own folder.");
-    ListOptions::declare(schema);
+    common.declare(schema);
   }
 
   std::unique_ptr<Iterator> open() const {
     MOXIE_REQUIRE(!path_root.empty() || !path_imglist.empty(),
                   "expected 'path_root' or 'path_imglist', found neither");
-    return open_over([&] {
+    return common.open_over([&] {
       const auto list = std::make_shared<ImageList>(path_imglist.empty()
                                                         ? list_image_folder(path_root)
                                                         : load_image_list(path_imglist, path_root));
