@@ -89,10 +89,10 @@ std::string to_name(std::string_view cell) {
   std::string name;
   for (size_t i = 0; i < cell.size(); ++i) {
     const std::string_view pair = cell.substr(i, 2);
-    if (pair == R"("")" || pair == "\r\n") ++i;
-    name += cell[i] == '\r' || cell[i] == '\n' ? ' ' : cell[i];
+    if (pair == R"("")" || pair == "\r\n" || pair == "\u00A0") ++i;
+    name += pair == "\u00A0" || cell[i] == '\r' || cell[i] == '\n' ? ' ' : cell[i];
   }
-  return name;
+  return std::string(trim(name));
 }
 
 }  // namespace moxie::csv

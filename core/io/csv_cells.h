@@ -22,7 +22,8 @@ void split(std::string_view row, char separator, Cells& cells);
 // The number of cells up to the last one that is not empty.
 int64_t filled_width(const Cells& cells);
 
-// A cell's text as the name of a column or a class: on one line, and with doubled quotes undone.
+// A cell's text as the name of a column or a class: on one line, with plain spaces, and with
+// doubled quotes undone.
 std::string to_name(std::string_view cell);
 
 }  // namespace moxie::csv

@@ -118,6 +118,27 @@ class ColumnSummary {
   double most_ = 0;
 };
 
+// A spreadsheet's last row often sums up the others, and would pass for one of them.
+class TotalsWatch {
+ public:
+  void add(const Reader& reader, std::string_view first_cell) {
+    last_.reset();
+    if (first_cell.empty() || is_digit(first_cell[0])) return;
+    const std::string word = to_lower(first_cell);
+    if (word != "total" && word != "totals" && word != "total:" && word != "grand total") return;
+    if (count_++ == 0)
+      last_ = fmt::format("{}: line {}", quoted_path(reader.path()), reader.position().number);
+  }
+
+  void refuse_totals() const {
+    MOXIE_REQUIRE(!last_, "{}: expected data, found a row of totals; delete it", *last_);
+  }
+
+ private:
+  int64_t count_ = 0;  // several make it a category like any other
+  std::optional<std::string> last_;
+};
+
 struct DescriptionOptions {
   TableOptions table;
   int64_t max_rows = INT64_MAX;
@@ -153,10 +174,13 @@ std::string describe_table(const std::string& path, const AttributeMap& options)
   for (const int64_t column : selection.data) summaries.emplace_back(column, false);
   if (selection.label) summaries.emplace_back(*selection.label, true);
   int64_t rows = 0;
+  TotalsWatch totals;
   for (; rows < given.max_rows && table.next(); ++rows) {
     const Cells& cells = table.reader().cells(true);
     for (ColumnSummary& summary : summaries) summary.add(table.reader(), cells[summary.column()]);
+    totals.add(table.reader(), cells[0]);
   }
+  if (rows < given.max_rows) totals.refuse_totals();
 
   Json columns = Json::array();
   for (size_t i = 0; i < selection.data.size(); ++i) {

@@ -5,6 +5,7 @@
 #include "io/batcher.h"
 #include "io/csv_decoder.h"
 #include "io/csv_description.h"
+#include "io/prefetcher.h"
 #include "io/registry.h"
 
 namespace moxie {
@@ -79,6 +80,7 @@ struct CsvOptions {
 struct Source {
   csv::Table table;
   csv::Decoder decoder;
+  csv::Names classes;
 };
 
 Source open_data(const CsvOptions& options) {
@@ -102,7 +104,7 @@ Source open_data(const CsvOptions& options) {
     decoding.categories[table.find_column(column)] = names;
   }
   csv::Decoder decoder(table.layout().width, selection, decoding);
-  return {std::move(table), std::move(decoder)};
+  return {std::move(table), std::move(decoder), std::move(decoding.classes)};
 }
 
 Source open_labels(const CsvOptions& options, const csv::Layout& data) {
@@ -167,6 +169,7 @@ class CsvRows : public RowSource {
   }
 
   std::optional<int64_t> size() const override { return size_; }
+  const csv::Names& classes() const { return data_.classes; }
 
  private:
   void rewind() {
@@ -254,8 +257,13 @@ std::unique_ptr<Iterator> CsvOptions::open() const {
                 "expected label_csv or label_column, found both");
   MOXIE_REQUIRE(part_index < num_parts, "expected a part_index below num_parts, {}, found {}",
                 num_parts, part_index);
-  return make_batcher(std::make_unique<CsvRows>(*this), batch_size,
-                      round_batch ? LastBatch::kRollOver : LastBatch::kPad);
+  auto rows = std::make_unique<CsvRows>(*this);
+  const auto notes = std::make_shared<DataNotes>();
+  notes->class_names = rows->classes();
+  // Parsing is quick beside a model's work, so batches are read on demand.
+  return make_prefetcher(make_batcher(std::move(rows), batch_size,
+                                      round_batch ? LastBatch::kRollOver : LastBatch::kPad),
+                         0, notes);
 }
 
 const RegisterIterator<CsvOptions> csv_iterator(

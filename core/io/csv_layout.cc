@@ -172,8 +172,9 @@ class HeaderSearch {
   bool has_wanted_names(const Row& row) const {
     if (hints_.names.empty() || !spans_columns(row)) return false;
     std::set<std::string> names;
-    for (const std::string_view cell : row.cells) names.insert(as_utf8(to_name(cell)));
-    return std::ranges::all_of(hints_.names, [&](auto& name) { return names.contains(name); });
+    for (const std::string_view cell : row.cells) names.insert(to_lower(as_utf8(to_name(cell))));
+    return std::ranges::all_of(hints_.names,
+                               [&](auto& name) { return names.contains(to_lower(name)); });
   }
 
   void take_skipped_header() {

@@ -49,12 +49,12 @@ bool is_grouped(std::string_view text, char grouping) {
 }  // namespace
 
 std::optional<std::string> to_plain_number(std::string_view cell, char mark) {
-  // Accountants put a negative amount in brackets.
+  // Accountants put a negative amount in brackets, or its sign last.
   bool is_negative = cell.size() > 2 && cell.starts_with('(') && cell.ends_with(')');
   if (is_negative) {
     cell = cell.substr(1, cell.size() - 2);
   } else {
-    is_negative = take_prefix(cell, kMinuses);
+    is_negative = take_prefix(cell, kMinuses) || take_suffix(cell, kMinuses);
   }
   const bool is_percent = take_suffix(cell, kPercent);
   if (is_percent || take_suffix(cell, kCurrencies)) {

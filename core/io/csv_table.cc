@@ -80,6 +80,12 @@ int64_t Table::find_column(const std::string& name) const {
                   quoted_path(path_), quoted(name));
     return found - names.begin();
   }
+  const auto differs_in_case = [&](const std::string& other) {
+    return to_lower(other) == to_lower(name);
+  };
+  if (std::ranges::count_if(names, differs_in_case) == 1) {
+    return std::ranges::find_if(names, differs_in_case) - names.begin();
+  }
   if (const auto number = parse_integer(name)) {
     MOXIE_REQUIRE(*number != 0 && *number >= -width && *number <= width,
                   "{}: expected a column's number from 1 to {}, or from -1 for the last, found {}",

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <moxie/images.h>
 #include <moxie/tables.h>
 #include <sys/stat.h>
 
@@ -73,6 +74,7 @@ TEST_CASE_METHOD(CsvFiles, "CSV as people save it reads like a clean file", "[cs
       "\"x\n(m)\",y,z\n1.5,-2,3\n4,0.25,6000\n",
       "特徴1,特徴2,特徴3\n1.5,-2,3\n4,0.25,6000\n",
       "1,50 €;\u22122;3\n4;25\u00A0%;6\u202F000\n",
+      "1.5,2-,3\n4,0.25,6000\n",
       "$1.50,(2),3\n4,25%,6'000\n",
   };
   for (const std::string& file : files) {
@@ -264,10 +266,10 @@ TEST_CASE_METHOD(CsvFiles, "columns are chosen by name or number", "[csv]") {
     CHECK(pass.data == Floats{1.5, 2.5, 5});
     CHECK(pass.labels == Floats{10, 20, 30});
   }
-  CHECK(table(trees, {{"columns", "age,size"}}).pass().data == Floats{10, 1.5, 20, 2.5, 30, 5});
+  CHECK(table(trees, {{"columns", "Age,SIZE"}}).pass().data == Floats{10, 1.5, 20, 2.5, 30, 5});
 
   const std::pair<Attributes, std::string> mistakes[] = {
-      {{{"label_column", "Age"}}, "found 'id', 'size', 'kind', 'age'; did you mean 'age'?"},
+      {{{"label_column", "ages"}}, "found 'id', 'size', 'kind', 'age'; did you mean 'age'?"},
       {{{"label_column", "0"}}, "from 1 to 4"},
       {{{"label_column", "age"}, {"columns", "age"}}, "'age' named twice"},
       {{{"label_column", "age"}}, "line 2, column 1 ('id'): expected a number, found 't1'"},
@@ -285,6 +287,12 @@ TEST_CASE_METHOD(CsvFiles, "names become labels and categories", "[csv]") {
   Attributes options{{"label_column", "kind"}, {"columns", "age"}, {"classes", "auto"}};
   CHECK(table(trees, options).pass().labels == Floats{1, 0, 1});
   CHECK(table("age,kind\n1,10\n2,9\n3,9.0\n", options).pass().labels == Floats{1, 0, 0});
+  const DataIterator iterator = table(trees + "t4,1,pine\u00A0,2\n", options);
+  int64_t count = 0;
+  const char* const* names = nullptr;
+  ok(MoxieDataIterGetClassNames(iterator.get(), &count, &names));
+  CHECK(std::vector<std::string>(names, names + count) ==
+        std::vector<std::string>{"oak, red", "pine"});
   options["classes"] = "['pine', 'elm', 'oak, red']";
   CHECK(table(trees, options).pass().labels == Floats{0, 2, 0});
   options["classes"] = "pine,oak";
@@ -389,5 +397,7 @@ TEST_CASE_METHOD(CsvFiles, "a table is described", "[csv]") {
   CHECK(describe("Gr\xF6n,b\n1,2\n")["columns"][0]["name"] == "Gr\uFFFDn");
   CHECK_THROWS_WITH(describe("a,b\n1,gr\xFCn\n", {{"label_column", "b"}}),
                     ContainsSubstring("line 2, column 2 ('b'): expected a class name in UTF-8"));
+  CHECK_THROWS_WITH(describe(trees + "Total,9,,60\n"), ContainsSubstring("line 5: expected data"));
+  CHECK(describe("a,b\nTotal,1\nTotal,2\n")["rows"] == 2);
   CHECK_THROWS_WITH(describe(trees, {{"label", "kind"}}), ContainsSubstring("'label'"));
 }
