@@ -2,9 +2,11 @@
 #pragma once
 
 #include <moxie/moxie.h>
-#include <mxnet/c_predict_api.h>
 
+#include <exception>
+#include <functional>
 #include <initializer_list>
+#include <map>
 #include <span>
 #include <string>
 #include <utility>
@@ -16,7 +18,6 @@ namespace moxie::cli {
 
 inline constexpr int kCpu = 1;  // the ABI's device type
 
-std::string last_error();
 // Throws the library's last error unless the status is 0.
 void check(int status);
 
@@ -48,7 +49,6 @@ class Owned {
 using Array = Owned<NDArrayHandle, MXNDArrayFree>;
 using Symbol = Owned<SymbolHandle, MXSymbolFree>;
 using Iterator = Owned<DataIterHandle, MXDataIterFree>;
-using Predictor = Owned<PredictorHandle, MXPredFree>;
 using Initializer = Owned<MoxieInitializer, MoxieInitializerFree>;
 using Optimizer = Owned<MoxieOptimizer, MoxieOptimizerFree>;
 using Metric = Owned<MoxieMetric, MoxieMetricFree>;
@@ -60,27 +60,56 @@ std::vector<const char*> c_strings(const std::vector<std::string>& strings);
 // Keys and values, as the ABI takes options and attributes.
 class Options {
  public:
-  Options(std::initializer_list<std::pair<const char*, std::string>> options = {});
+  Options(std::initializer_list<std::pair<const std::string, std::string>> options = {})
+      : options_(options) {}
 
-  void add(const char* key, std::string value);
+  std::string& operator[](const std::string& key) { return options_[key]; }
 
-  uint32_t size() const { return keys_.size(); }
-  const char** keys() { return keys_.data(); }
+  uint32_t size() const { return options_.size(); }
+  // These last until the options change.
+  const char** keys();
   const char** values();
 
  private:
+  std::map<std::string, std::string> options_;
   std::vector<const char*> keys_;
-  std::vector<std::string> values_;
-  std::vector<const char*> value_pointers_;
+  std::vector<const char*> values_;
+};
+
+// Lets C++ be the library's callback. What the work throws makes the library's function fail.
+class Callback {
+ public:
+  // The work says whether to go on.
+  explicit Callback(std::function<bool(int64_t, int64_t)> work) : work_(std::move(work)) {}
+
+  // To be given to the library, with this object as the user data.
+  static int call(void* self, int64_t first, int64_t second);
+  // Takes the status of that function, and throws the work's exception or the library's error.
+  void check(int status) const;
+
+ private:
+  std::function<bool(int64_t, int64_t)> work_;
+  std::exception_ptr failure_;
 };
 
 Array make_array(const Shape& shape, std::span<const float> values);
 Shape shape_of(NDArrayHandle array);
+std::vector<float> values_of(NDArrayHandle array);
 
 struct NamedArray {
   std::string name;  // as in the file, such as "arg:fc1_weight"; empty if the file has no names
   Array array;
 };
 std::vector<NamedArray> load_arrays(const std::string& path);
+
+Iterator make_iterator(std::string_view kind, Options options);
+
+// An iterator's batch. The last `padding` rows only fill it up.
+struct Batch {
+  Array data;  // null after the last batch
+  Array labels;
+  int64_t padding = 0;
+};
+Batch next_batch(const Iterator& iterator);
 
 }  // namespace moxie::cli

@@ -11,31 +11,56 @@ namespace moxie::cli {
 inline constexpr int64_t kDefaultBatchSize = 64;
 
 struct ModelFlags {
-  std::vector<std::string> names;  // a built-in network, a prefix, or one or two files
+  std::vector<std::string> names;  // a built-in network, a prefix, one or two files, or none
   std::optional<int64_t> epoch;
   std::vector<std::string> shapes;  // each "[NAME=]EXTENTS"
   std::optional<int64_t> batch_size;
 };
 
-struct DataFlags {
-  std::string path;
-  std::string label_file;
+// How every CSV file of a command is read.
+struct TableFlags {
+  std::string label;
+  std::vector<std::string> columns;
+  std::vector<std::string> ignored;
+  std::string fill;  // a number, or "mean"
+  std::optional<int64_t> header_lines;
+  std::string separator = "auto";
+  std::string decimal_mark = "auto";
 };
 
-// For every CSV file of a command.
-struct CsvFlags {
-  std::optional<int64_t> header_lines;
-  std::string decimal_mark = "auto";
+struct ImageFlags {
+  std::string root;  // of the paths in a list
+  std::vector<float> mean;
+  std::vector<float> deviation;
+  bool skips_damaged = false;
+};
+
+struct DataFlags {
+  std::vector<std::string> paths;  // several only if they are images
+  std::string label_file;
+  TableFlags table;
+  ImageFlags images;
+};
+
+struct TuningFlags {
+  bool has_new_head = false;
+  std::string features;
+  bool freezes = false;
 };
 
 struct TrainFlags {
   ModelFlags model;
   DataFlags data;
-  CsvFlags csv;
-  DataFlags validation;
-  double holdout = 0;
+  std::string task = "auto";
+  bool skips_augmenting = false;
+  std::string validation_path;
+  std::string validation_label_file;
+  std::optional<double> holdout;
+  TuningFlags tuning;
   std::string output;
-  int64_t epochs = 10;
+  bool resumes = false;
+  std::optional<int64_t> epochs;
+  std::optional<int64_t> patience;
   std::string optimizer = "adam";
   std::optional<double> learning_rate;
   double decay = 1;
@@ -45,9 +70,24 @@ struct TrainFlags {
 struct PredictFlags {
   ModelFlags model;
   DataFlags data;
-  CsvFlags csv;
+  std::string synset;
   int64_t top = 1;
   bool raw = false;
+};
+
+struct PackFlags {
+  std::string source;
+  std::string output;
+  ImageFlags images;
+  double holdout = 0;
+  int64_t resize = 0;
+  bool crops = false;
+  std::string format = "jpeg";
+  int quality = 95;
+  bool passes_through = false;
+  bool keeps_order = false;
+  bool is_list_only = false;
+  int seed = 0;
 };
 
 struct InspectFlags {
@@ -63,6 +103,7 @@ struct BenchFlags {
   int seed = 0;
 };
 
+void pack(const PackFlags& flags);
 void train(const TrainFlags& flags);
 void predict(const PredictFlags& flags);
 void inspect(const InspectFlags& flags);

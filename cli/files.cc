@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstring>
 #include <filesystem>
@@ -20,16 +21,9 @@ namespace fs = std::filesystem;
 constexpr std::string_view kSymbolSuffix = "-symbol.json";
 constexpr std::string_view kParamsSuffix = ".params";
 
-bool is_file(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(path, ignored) && !fs::is_directory(path, ignored);
-}
-
 fs::path folder_of(const fs::path& path) {
   return path.has_parent_path() ? path.parent_path() : ".";
 }
-
-std::string symbol_path(const std::string& prefix) { return prefix + std::string(kSymbolSuffix); }
 
 struct CheckpointName {
   std::string prefix;
@@ -89,22 +83,11 @@ ModelFiles find_by_prefix(const std::string& name, std::optional<int64_t> epoch)
     if (epoch) fail_without_epochs(name);
     return {};
   }
-  if (std::error_code ignored; fs::is_directory(name, ignored)) {
+  if (is_folder(name)) {
     fail("'{}' is a folder; name the model's files in it, or their prefix", name);
   }
   fail("'{}' is not a file, a checkpoint prefix (there is no '{}') or a built-in network ({})",
        name, symbol_path(name), fmt::join(kBuiltInNetworks, ", "));
-}
-
-// MNIST's files go by two spellings, and may be compressed.
-std::string find_idx_file(const fs::path& folder, std::string_view stem, int rank) {
-  for (const char separator : {'-', '.'}) {
-    for (const char* extension : {"", ".gz"}) {
-      const auto path = folder / fmt::format("{}{}idx{}-ubyte{}", stem, separator, rank, extension);
-      if (is_file(path)) return path;
-    }
-  }
-  return "";
 }
 
 }  // namespace
@@ -143,50 +126,91 @@ std::string params_path(const std::string& prefix, int64_t epoch) {
   return fmt::format("{}-{:04}{}", prefix, epoch, kParamsSuffix);
 }
 
-int64_t prepare_checkpoints(const std::string& prefix, const ModelFiles& source) {
+std::string state_path(const std::string& prefix, int64_t epoch) {
+  return fmt::format("{}-{:04}.state", prefix, epoch);
+}
+
+std::string symbol_path(const std::string& prefix) { return prefix + std::string(kSymbolSuffix); }
+
+std::optional<int64_t> latest_epoch(const std::string& prefix) {
+  const auto checkpoints = list_checkpoints(prefix);
+  return checkpoints.empty() ? std::nullopt : std::optional(checkpoints.rbegin()->first);
+}
+
+void prepare_folder(const std::string& prefix) {
   if (!fs::path(prefix).has_filename()) {
-    fail("--output takes the start of a file name, such as '{}model'", prefix);
+    fail("--output takes the start of a file name, such as '{}name'", prefix);
   }
   const fs::path folder = folder_of(prefix);
   std::error_code error;
   fs::create_directories(folder, error);
   if (!error && access(folder.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
   if (error) fail("cannot write to the folder '{}': {}", folder.string(), error.message());
+}
 
-  const auto checkpoints = list_checkpoints(prefix);
-  const bool is_new = checkpoints.empty();
-  if (!is_new && !fs::equivalent(checkpoints.rbegin()->second, source.params, error)) {
-    fail("'{}' exists; choose another --output, or name that file as the model to go on from it",
-         checkpoints.rbegin()->second);
+int64_t require_free_prefix(const std::string& prefix, const ModelFiles& source) {
+  std::error_code error;
+  const std::string latest = find_params(prefix, std::nullopt);
+  if (!latest.empty() && !fs::equivalent(latest, source.params, error)) {
+    fail("'{}' exists; choose another --output, or add --resume to go on from it", latest);
   }
   if (is_file(symbol_path(prefix)) && !fs::equivalent(symbol_path(prefix), source.symbol, error)) {
     fail("'{}' exists and is not this model's symbol; choose another --output",
          symbol_path(prefix));
   }
-  return is_new ? 0 : checkpoints.rbegin()->first;
+  return latest_epoch(prefix).value_or(0);
 }
 
-DataFiles find_data(const DataFlags& flags, Split split) {
-  DataFiles files{.data = flags.path, .labels = flags.label_file};
-  if (std::error_code ignored; fs::is_directory(flags.path, ignored)) {
-    const std::string stem = split == Split::kTrain ? "train" : "t10k";
-    files.data = find_idx_file(flags.path, stem + "-images", 3);
-    if (files.data.empty()) {
-      fail("the folder '{}' has no {}-images-idx3-ubyte, plain or .gz", flags.path, stem);
-    }
-    if (files.labels.empty()) files.labels = find_idx_file(flags.path, stem + "-labels", 1);
+std::string synset_path(const std::string& prefix) { return prefix + "-synset.txt"; }
+
+std::string find_synset(const ModelFiles& files) {
+  if (files.symbol.empty()) return "";
+  if (files.symbol.ends_with(kSymbolSuffix)) {
+    std::string own =
+        synset_path(files.symbol.substr(0, files.symbol.size() - kSymbolSuffix.size()));
+    if (is_file(own)) return own;
   }
-  files.is_mnist = files.data.ends_with("ubyte") || files.data.ends_with("ubyte.gz");
-  return files;
+  const std::string shared = fs::path(files.symbol).replace_filename("synset.txt");
+  return is_file(shared) ? shared : "";
 }
 
-std::string read_file(const std::string& path) {
-  std::string bytes(fs::file_size(path), '\0');
-  std::ifstream file(path, std::ios::binary);
-  if (!file.read(bytes.data(), std::ssize(bytes))) {
-    fail("cannot read '{}': {}", path, std::strerror(errno));
+bool is_file(const std::string& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored) && !is_folder(path);
+}
+
+bool is_folder(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+bool has_extension(const std::string& path, std::initializer_list<std::string_view> extensions) {
+  return std::ranges::count(extensions, to_lower(fs::path(path).extension())) > 0;
+}
+
+std::vector<std::string> read_lines(const std::string& path) {
+  std::ifstream file(path);
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(file, line);) {
+    if (lines.empty() && line.starts_with("\uFEFF")) line.erase(0, 3);
+    if (line.ends_with('\r')) line.pop_back();
+    lines.push_back(std::move(line));
   }
-  return bytes;
+  if (!file.eof()) fail("cannot read '{}': {}", path, std::strerror(errno));
+  while (!lines.empty() && lines.back().empty()) lines.pop_back();
+  return lines;
+}
+
+void write_file(const std::string& path, std::string_view text) {
+  const std::string temporary = fs::path(path).replace_filename(fmt::format(".moxie-{}", getpid()));
+  std::ofstream file(temporary, std::ios::binary);
+  file << text;
+  file.close();
+  if (!file || std::rename(temporary.c_str(), path.c_str()) != 0) {
+    const std::string reason = std::strerror(errno);
+    std::remove(temporary.c_str());
+    fail("cannot write '{}': {}", path, reason);
+  }
 }
 
 }  // namespace moxie::cli

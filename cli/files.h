@@ -1,4 +1,4 @@
-// Finds the files that a user means by the name of a model or of a data set.
+// Finds the files that a user means by the name of a model, and reads and writes those of text.
 #pragma once
 
 #include <string>
@@ -22,23 +22,33 @@ enum class Companion {
 
 ModelFiles find_model(const ModelFlags& flags, Companion companion);
 
+std::string symbol_path(const std::string& prefix);
 std::string params_path(const std::string& prefix, int64_t epoch);
 
-// Makes sure that checkpoints can be saved under the prefix and replace no other model's files.
-// Returns the epoch that they follow: 0, or the latest if `source` is that checkpoint.
-int64_t prepare_checkpoints(const std::string& prefix, const ModelFiles& source);
+// What resuming from that checkpoint needs besides.
+std::string state_path(const std::string& prefix, int64_t epoch);
+// Of the prefix's .params files.
+std::optional<int64_t> latest_epoch(const std::string& prefix);
 
-enum class Split { kTrain, kTest };
+// Makes the folder in which files that start with the prefix will be written.
+void prepare_folder(const std::string& prefix);
+// Makes sure that checkpoints saved under the prefix replace no other model's files. Returns the
+// epoch that they follow: 0, or the latest if `source` is that checkpoint.
+int64_t require_free_prefix(const std::string& prefix, const ModelFiles& source);
 
-struct DataFiles {
-  bool is_mnist = false;  // or else CSV
-  std::string data;
-  std::string labels;  // empty if there are none
-};
+// Class names, one on each line.
+std::string synset_path(const std::string& prefix);
+// PREFIX-synset.txt or else, as MXNet's models come, synset.txt beside the symbol. May be empty.
+std::string find_synset(const ModelFiles& files);
 
-// The split selects among the files of an MNIST-format folder.
-DataFiles find_data(const DataFlags& flags, Split split);
+bool is_file(const std::string& path);
+bool is_folder(const std::string& path);
+// Whether the name ends in one of these, in either case.
+bool has_extension(const std::string& path, std::initializer_list<std::string_view> extensions);
 
-std::string read_file(const std::string& path);
+// Without line breaks, a byte order mark or blank lines at the end.
+std::vector<std::string> read_lines(const std::string& path);
+// The file keeps its old contents until the new ones are complete.
+void write_file(const std::string& path, std::string_view text);
 
 }  // namespace moxie::cli

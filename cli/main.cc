@@ -48,18 +48,43 @@ CLI::Option* add_fraction(CLI::App& app, const char* flag, Target& target, const
           number_from(std::numeric_limits<double>::min(), 1.0, "a number above 0, up to 1"));
 }
 
-CLI::App& add_command(CLI::App& app, const char* name, const char* description, ModelFlags& model,
-                      const std::string& examples) {
+CLI::Option* add_holdout(CLI::App& app, auto& target, const char* help) {
+  return app.add_option("--holdout", target, help)
+      ->option_text("X")
+      ->transform(number_from(0.0, 1.0, "a number from 0 to 1"));
+}
+
+CLI::Option* add_text(CLI::App& app, const char* flag, auto& target, const char* kind,
+                      const char* help) {
+  return app.add_option(flag, target, help)->option_text(kind);
+}
+
+// Takes a,b,c, and may be repeated.
+CLI::Option* add_list(CLI::App& app, const char* flag, auto& target, const char* kind,
+                      const char* help) {
+  return add_text(app, flag, target, kind, help)->delimiter(',')->allow_extra_args(false);
+}
+
+CLI::Option* add_switch(CLI::App& app, const char* flag, bool& target, const char* help) {
+  return app.add_flag(flag, target, help)->option_text(" ");
+}
+
+CLI::App& add_command(CLI::App& app, const char* name, const char* arguments,
+                      const char* description, const std::string& examples) {
   CLI::App& command = *app.add_subcommand(name, description)->group("COMMANDS");
-  command.usage(fmt::format("Usage: moxie {} MODEL [OPTIONS]", name));
+  command.usage(fmt::format("Usage: moxie {} {} [OPTIONS]", name, arguments));
   command.footer("EXAMPLES:\n" + examples);
+  return command;
+}
+
+void add_model(CLI::App& command, ModelFlags& model, bool is_required = true) {
   command
       .add_option("MODEL", model.names,
                   "A checkpoint prefix; a symbol's JSON file and a .params file, or one of them; "
-                  "or a built-in network: lenet, mlp")
+                  "or a built-in network: convnet, lenet, mlp")
       ->option_text(" ")
       ->expected(1, 2)
-      ->required();
+      ->required(is_required);
   add_whole(command, "--epoch", model.epoch, 0, "The prefix's checkpoint to load [the latest]");
   command
       .add_option("--shape", model.shapes,
@@ -67,61 +92,140 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* description, 
                   "input that the model or the data does not settle")
       ->option_text("[NAME=]SHAPE")
       ->allow_extra_args(false);
-  return command;
 }
 
-void add_batch_size(CLI::App& command, ModelFlags& model, bool reads_data) {
-  const std::string help =
-      fmt::format("Rows in a batch [{}]",
-                  reads_data ? std::to_string(kDefaultBatchSize) : "as in --shape, or 1");
-  add_whole(command, "--batch-size", model.batch_size, 1, help.c_str());
+void add_batch_size(CLI::App& command, ModelFlags& model, const std::string& otherwise) {
+  add_whole(command, "--batch-size", model.batch_size, 1,
+            fmt::format("Rows in a batch [{}]", otherwise).c_str());
 }
 
 void add_threads(CLI::App& command, std::optional<int>& threads) {
-  add_whole(command, "--threads", threads, 1, "Threads to compute with [one for each core]");
+  add_whole(command, "--threads", threads, 1, "Threads to compute with [one for each core]")
+      ->group("OPTIONS");
 }
 
-void add_data(CLI::App& command, DataFlags& data, CsvFlags& csv, std::string_view split) {
-  command
-      .add_option("--data", data.path,
-                  fmt::format("A CSV file of numbers, an MNIST-format image file, or an "
-                              "MNIST-format folder, whose {} files are read",
-                              split))
-      ->type_name("PATH")
-      ->required();
-  command
-      .add_option("--label-file", data.label_file, "Each row's class, from 0, in the same format")
-      ->type_name("FILE");
-  add_whole(command, "--header-lines", csv.header_lines, 0,
-            "Lines to skip in each CSV file [its titles and header]");
-  command.add_option("--decimal-mark", csv.decimal_mark, "Of CSV numbers: point or comma [auto]")
-      ->option_text("NAME")
+void add_table(CLI::App& command, TableFlags& table) {
+  const CLI::Validator number = number_from<double>(
+      std::numeric_limits<float>::lowest(), std::numeric_limits<float>::max(), "a number, or mean");
+  command.option_defaults()->group("CSV FILES");
+  add_text(command, "--label", table.label, "COLUMN",
+           "The column to predict: its name, or its number from 1");
+  CLI::Option* columns =
+      add_list(command, "--columns", table.columns, "A,B", "The columns to predict from");
+  add_list(command, "--ignore", table.ignored, "A,B", "Columns to leave out")->excludes(columns);
+  add_text(command, "--fill", table.fill, "X", "What a missing value stands for: a number, or mean")
+      ->check([number](const std::string& text) { return text == "mean" ? "" : number(text); });
+  add_whole(command, "--header-lines", table.header_lines, 0,
+            "Lines to skip in each file [its titles and header]");
+  add_text(command, "--separator", table.separator, "NAME", "comma, semicolon, tab or bar [auto]")
+      ->check(CLI::IsMember({"auto", "comma", "semicolon", "tab", "bar"}));
+  add_text(command, "--decimal-mark", table.decimal_mark, "NAME", "point or comma [auto]")
       ->check(CLI::IsMember({"auto", "point", "comma"}));
 }
 
-CLI::App& add_train(CLI::App& app, TrainFlags& flags) {
-  CLI::App& command = add_command(
-      app, "train", "Train a classifier, and save a checkpoint after each epoch", flags.model,
-      "  moxie train lenet --data fashion-mnist --epochs 6 --output out/lenet\n"
-      "  moxie train mlp --data x.csv --label-file y.csv --holdout 0.1 -o out/mlp");
-  add_data(command, flags.data, flags.csv, "train-*");
-  command
-      .add_option("-o,--output", flags.output, "Save PREFIX-symbol.json and PREFIX-EPOCH.params")
-      ->type_name("PREFIX")
+void add_image_source(CLI::App& command, ImageFlags& images) {
+  add_text(command, "--root", images.root, "FOLDER", "Where a .lst file's paths start [beside it]");
+  add_switch(command, "--skip-damaged", images.skips_damaged,
+             "Leave out images that cannot be read, and count them");
+}
+
+// Options that are added after these come under the heading of images.
+void add_data(CLI::App& command, DataFlags& data, bool takes_several) {
+  add_text(
+      command, "--data", data.paths, takes_several ? "PATH..." : "PATH",
+      "A CSV file; a folder of images, with a subfolder for each class; an image; a .rec or .lst "
+      "file; or a file or folder in MNIST's format")
+      ->expected(1, takes_several ? -1 : 1)
+      ->allow_extra_args(takes_several)
       ->required();
-  CLI::Option* validation =
-      command
-          .add_option("--val-data", flags.validation.path,
-                      "Data to validate on after each epoch; of a folder, the t10k-* files")
-          ->option_text("PATH");
-  command.add_option("--val-label-file", flags.validation.label_file, "The labels of --val-data")
-      ->option_text("FILE")
+  add_text(command, "--label-file", data.label_file, "FILE",
+           "Each row's label, for CSV or MNIST's format");
+  add_table(command, data.table);
+  command.option_defaults()->group("IMAGES");
+  add_image_source(command, data.images);
+  constexpr float kMost = std::numeric_limits<float>::max();
+  add_list(command, "--mean", data.images.mean, "R,G,B",
+           "Subtract this from pixels, which are from 0 to 255")
+      ->check(number_from(-kMost, kMost, "a number"));
+  add_list(command, "--std", data.images.deviation, "R,G,B", "Then divide them by this")
+      ->check(number_from(std::numeric_limits<float>::min(), kMost, "a number above 0"));
+}
+
+CLI::App& add_pack(CLI::App& app, PackFlags& flags) {
+  CLI::App& command = add_command(
+      app, "pack", "SOURCE -o PREFIX", "Pack images into records, which are faster to read",
+      "  moxie pack photos --resize 256 --holdout 0.1 -o packed/photos\n"
+      "  moxie pack train.lst --root photos --pass-through -o packed/train");
+  add_text(command, "SOURCE", flags.source, " ",
+           "A folder of images, with a subfolder for each class; or a .lst file")
+      ->required();
+  add_text(command, "-o,--output", flags.output, "PREFIX",
+           "Write PREFIX.rec, .idx, .lst and .classes")
+      ->required();
+  add_holdout(command, flags.holdout, "Put this share of the images into PREFIX-val instead");
+  CLI::Option* as_is =
+      add_switch(command, "--pass-through", flags.passes_through, "Store each file as it is");
+  for (CLI::Option* option :
+       {add_whole(command, "--resize", flags.resize, 1, "Scale the shorter side down to N pixels")
+            ->option_text("N"),
+        add_switch(command, "--center-crop", flags.crops, "Keep the square in the middle"),
+        add_text(command, "--format", flags.format, "NAME", "jpeg or png [jpeg]")
+            ->check(CLI::IsMember({"jpeg", "png"})),
+        add_text(command, "--quality", flags.quality, "N", "Of JPEG, up to 100 [95]")
+            ->transform(number_from(1, 100, "a whole number from 1 to 100"))}) {
+    option->excludes(as_is);
+  }
+  add_switch(command, "--no-shuffle", flags.keeps_order, "Keep the order of the source");
+  add_switch(command, "--list-only", flags.is_list_only, "Write only the .lst and .classes files");
+  add_image_source(command, flags.images);
+  add_whole(command, "--seed", flags.seed, 0, "Seeds the order, and the images held out [0]");
+  return command;
+}
+
+CLI::App& add_train(CLI::App& app, TrainFlags& flags) {
+  CLI::App& command =
+      add_command(app, "train", "[MODEL] --data PATH -o PREFIX",
+                  "Train a new model, or fine-tune one that has weights",
+                  "  moxie train --data flowers.csv --label species -o out/flowers\n"
+                  "  moxie train --data photos -o out/photos\n"
+                  "  moxie train resnet-0000.params --data photos --freeze -o out/tuned\n"
+                  "  moxie train lenet --data fashion-mnist --epochs 6 -o out/lenet");
+  add_model(command, flags.model, false);
+  add_text(command, "-o,--output", flags.output, "PREFIX",
+           "Save PREFIX-symbol.json and PREFIX-EPOCH.params")
+      ->required();
+  add_switch(command, "--resume", flags.resumes, "Go on from the latest checkpoint of --output");
+  add_text(command, "--task", flags.task, "NAME", "classify or regress [as the labels suggest]")
+      ->check(CLI::IsMember({"auto", "classify", "regress"}));
+  add_data(command, flags.data, false);
+  add_switch(command, "--no-augment", flags.skips_augmenting,
+             "Do not crop and mirror images at random");
+
+  command.option_defaults()->group("VALIDATION");
+  CLI::Option* validation = add_text(command, "--val-data", flags.validation_path, "PATH",
+                                     "Data to validate on after each epoch");
+  add_text(command, "--val-label-file", flags.validation_label_file, "FILE",
+           "The labels of --val-data")
       ->needs(validation);
-  add_fraction(command, "--holdout", flags.holdout, "Validate on this share of --data instead")
-      ->option_text("X")
+  add_holdout(command, flags.holdout,
+              "Validate on this share of --data instead [0.2 of image files, or with --label]")
       ->excludes(validation);
-  add_whole(command, "--epochs", flags.epochs, 1, "Passes to make over the data [10]");
-  add_batch_size(command, flags.model, true);
+  add_whole(command, "--patience", flags.patience, 1,
+            "Stop after N epochs that validate no better, and keep only the best [10, unless "
+            "--epochs is given]");
+
+  command.option_defaults()->group("FINE-TUNING");
+  add_switch(command, "--new-head", flags.tuning.has_new_head,
+             "Replace the last layer [if the data names other classes]");
+  add_text(command, "--features", flags.tuning.features, "LAYER",
+           "Replace all that follows this layer");
+  add_switch(command, "--freeze", flags.tuning.freezes, "Train only the last layer");
+
+  command.option_defaults()->group("LEARNING");
+  add_whole(command, "--epochs", flags.epochs, 1,
+            "Passes to make over the data [10, or up to 100 with validation]");
+  add_batch_size(command, flags.model,
+                 fmt::format("{}, or fewer for little data", kDefaultBatchSize));
   command
       .add_option("--optimizer", flags.optimizer,
                   "Such as rmsprop, lamb, or sgd or nag with momentum 0.9 [adam]")
@@ -142,36 +246,41 @@ CLI::App& add_train(CLI::App& app, TrainFlags& flags) {
 
 CLI::App& add_predict(CLI::App& app, PredictFlags& flags) {
   CLI::App& command =
-      add_command(app, "predict",
-                  "Print a model's predictions as CSV, and with labels its accuracy", flags.model,
-                  "  moxie predict out/lenet --data fashion-mnist --top 3\n"
+      add_command(app, "predict", "MODEL --data PATH...",
+                  "Print a model's predictions as CSV, and with labels its score",
+                  "  moxie predict out/flowers --data new.csv\n"
+                  "  moxie predict out/photos --data cat.jpg more-photos --top 3\n"
                   "  moxie predict net.json net.params --data x.csv --shape 1,3,32,32 --raw");
-  add_data(command, flags.data, flags.csv, "t10k-*");
+  add_model(command, flags.model);
   CLI::Option* top = add_whole(command, "--top", flags.top, 1, "Print the N best classes [1]");
-  command.add_flag("--raw", flags.raw, "Print every output value instead")
-      ->excludes(top->option_text("N"))
-      ->option_text(" ");
-  add_batch_size(command, flags.model, true);
+  add_switch(command, "--raw", flags.raw, "Print every output value instead")
+      ->excludes(top->option_text("N"));
+  add_text(command, "--synset", flags.synset, "FILE",
+           "A class name on each line [PREFIX-synset.txt or synset.txt]");
+  add_batch_size(command, flags.model, std::to_string(kDefaultBatchSize));
+  add_data(command, flags.data, true);
   return command;
 }
 
 CLI::App& add_inspect(CLI::App& app, InspectFlags& flags) {
-  CLI::App& command = add_command(
-      app, "inspect", "List a model's layers, shapes, parameters and FLOPs", flags.model,
-      "  moxie inspect resnet-symbol.json --shape data=1,3,224,224\n"
-      "  moxie inspect out/lenet-0006.params\n"
-      "  moxie inspect lenet --dot | dot -Tsvg > lenet.svg");
-  add_batch_size(command, flags.model, false);
+  CLI::App& command =
+      add_command(app, "inspect", "MODEL", "List a model's layers, shapes, parameters and FLOPs",
+                  "  moxie inspect resnet-symbol.json --shape data=1,3,224,224\n"
+                  "  moxie inspect out/lenet-0006.params\n"
+                  "  moxie inspect lenet --dot | dot -Tsvg > lenet.svg");
+  add_model(command, flags.model);
+  add_batch_size(command, flags.model, "as in --shape, or 1");
   command.add_flag("--dot", flags.dot, "Print the graph for Graphviz instead");
   return command;
 }
 
 CLI::App& add_bench(CLI::App& app, BenchFlags& flags) {
-  CLI::App& command = add_command(
-      app, "bench", "Measure a model's latency and throughput on random data", flags.model,
-      "  moxie bench resnet-symbol.json --shape data=1,3,224,224 --profile\n"
-      "  moxie bench lenet --train --batch-size 64 --threads 1");
-  add_batch_size(command, flags.model, false);
+  CLI::App& command =
+      add_command(app, "bench", "MODEL", "Measure a model's latency and throughput on random data",
+                  "  moxie bench resnet-symbol.json --shape data=1,3,224,224 --profile\n"
+                  "  moxie bench lenet --train --batch-size 64 --threads 1");
+  add_model(command, flags.model);
+  add_batch_size(command, flags.model, "as in --shape, or 1");
   add_whole(command, "--runs", flags.runs, 1, "Runs to time [as many as fit in 3 seconds]");
   command.add_flag("--train", flags.train, "Time training steps with SGD, not inference");
   command.add_flag("--profile", flags.profile, "Also list the time of each kernel");
@@ -187,7 +296,7 @@ int report(std::string_view message, int status) {
 
 int run(int argc, char** argv) {
   CLI::App app("Moxie trains, runs, inspects and times neural networks.", "moxie");
-  app.usage("Usage: moxie COMMAND MODEL [OPTIONS]");
+  app.usage("Usage: moxie COMMAND [OPTIONS]");
   app.footer("'moxie COMMAND --help' has the options of a command, and examples.");
   app.get_formatter()->enable_footer_formatting(false);
   app.get_formatter()->long_option_alignment_ratio(0.2F);
@@ -198,16 +307,18 @@ int run(int argc, char** argv) {
     return fmt::format("moxie {}", version);
   });
 
+  PackFlags pack_flags;
   TrainFlags train_flags;
   PredictFlags predict_flags;
   InspectFlags inspect_flags;
   BenchFlags bench_flags;
+  CLI::App& pack_command = add_pack(app, pack_flags);
   CLI::App& train_command = add_train(app, train_flags);
   CLI::App& predict_command = add_predict(app, predict_flags);
   CLI::App& inspect_command = add_inspect(app, inspect_flags);
   CLI::App& bench_command = add_bench(app, bench_flags);
   std::optional<int> threads;
-  for (CLI::App* command : {&train_command, &predict_command, &bench_command}) {
+  for (CLI::App* command : {&pack_command, &train_command, &predict_command, &bench_command}) {
     add_threads(*command, threads);
   }
 
@@ -223,6 +334,7 @@ int run(int argc, char** argv) {
   }
 
   if (threads) check(MXSetNumOMPThreads(*threads));
+  if (pack_command) pack(pack_flags);
   if (train_command) train(train_flags);
   if (predict_command) predict(predict_flags);
   if (inspect_command) inspect(inspect_flags);

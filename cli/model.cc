@@ -19,7 +19,15 @@ bool is_positive(int64_t extent) { return extent > 0; }
 }  // namespace
 
 Model::Model(Symbol symbol, std::vector<NamedArray> weights)
-    : symbol_(std::move(symbol)), weights_(std::move(weights)) {
+    : weights_(std::move(weights)), has_weights_(!weights_.empty()) {
+  set_symbol(std::move(symbol));
+}
+
+void Model::set_symbol(Symbol symbol) {
+  symbol_ = std::move(symbol);
+  weight_shapes_.clear();
+  inputs_.clear();
+  labels_.clear();
   Shapes stored;
   for (const auto& [key, array] : weights_) stored[variable_name(key)] = shape_of(array);
 
@@ -38,10 +46,10 @@ Model::Model(Symbol symbol, std::vector<NamedArray> weights)
 }
 
 Model Model::load(const ModelFiles& files, const std::string& name) {
-  if (files.symbol.empty()) return {built_in_network(name)};
+  if (files.symbol.empty()) return Model(with_softmax_loss(built_in_network(name, 10), 1));
   Symbol symbol;
   check(MXSymbolCreateFromFile(files.symbol.c_str(), symbol.out()));
-  if (files.params.empty()) return {std::move(symbol)};
+  if (files.params.empty()) return Model(std::move(symbol));
   Model model(std::move(symbol), load_arrays(files.params));
   if (model.has_weights() && model.weight_shapes_.empty()) {
     fail("'{}' holds none of the weights of '{}'", files.params, files.symbol);
@@ -57,15 +65,8 @@ const std::string& Model::only_input() const {
 }
 
 Symbol Model::variable(const std::string& name) const {
-  SymbolHandle* handles = nullptr;
-  int count = 0;
-  check(MXSymbolGetInputSymbols(symbol_, &handles, &count));
-  std::vector<Symbol> variables(handles, handles + count);
-  for (Symbol& candidate : variables) {
-    const char* found = nullptr;
-    int has_name = 0;
-    check(MXSymbolGetName(candidate, &found, &has_name));
-    if (has_name && found == name) return std::move(candidate);
+  for (Symbol& candidate : variables_of(symbol_)) {
+    if (name_of(candidate) == name) return std::move(candidate);
   }
   fail("the model has no variable '{}'", name);
 }
@@ -87,10 +88,7 @@ Shapes Model::input_shapes(const ModelFlags& flags) const {
 
   for (const std::string& name : inputs_) {
     if (shapes.contains(name)) continue;
-    const char* text = nullptr;
-    int is_declared = 0;
-    check(MXSymbolGetAttr(variable(name), "__shape__", &text, &is_declared));
-    Shape shape = is_declared ? parse_shape(text) : Shape();
+    Shape shape = parse_shape(attribute_of(variable(name), "__shape__"));
     if (shape.empty() || !std::all_of(shape.begin() + 1, shape.end(), is_positive)) continue;
     shape.front() = std::max<int64_t>(shape.front(), 1);
     shapes[name] = shape;
@@ -100,12 +98,34 @@ Shapes Model::input_shapes(const ModelFlags& flags) const {
   return shapes;
 }
 
+// The first of the usual sizes that the weights allow.
+Shape Model::guess_image_shape() const {
+  for (const int64_t side : {224, 227, 256, 299, 128, 112, 100, 96, 64, 32, 28}) {
+    for (const int64_t channels : {3, 1}) {
+      try {
+        summarize({{only_input(), {1, channels, side, side}}});
+        return {channels, side, side};
+      } catch (const std::runtime_error&) {
+        continue;
+      }
+    }
+  }
+  fail("the model takes images of none of the usual sizes; give its --shape, such as 1,3,224,224");
+}
+
 Shape Model::row_shape(const ModelFlags& flags, const Shape& stored,
                        const std::string& path) const {
   const Shapes shapes = input_shapes(flags);
   const auto found = shapes.find(only_input());
-  if (found == shapes.end()) return stored;
+  if (found == shapes.end()) return stored.empty() ? guess_image_shape() : stored;
   Shape row(found->second.begin() + 1, found->second.end());
+  if (stored.empty()) {
+    if (row.size() == 3 && (row[0] == 1 || row[0] == 3)) return row;
+    fail(
+        "'{}' holds images, so expected a shape such as (1, 3, 224, 224), but the input '{}' has "
+        "{}",
+        path, found->first, to_text(found->second));
+  }
   if (element_count(row) == element_count(stored)) return row;
   // Until a network has weights, a shape that it declares is only a default.
   if (flags.shapes.empty() && !has_weights()) return stored;
@@ -114,13 +134,53 @@ Shape Model::row_shape(const ModelFlags& flags, const Shape& stored,
       path, element_count(stored), found->first, element_count(row), to_text(found->second));
 }
 
-void Model::declare_row_shape(const Shape& row) {
-  const std::string shape = to_text(with_batch_axis(0, row));  // 0 is unknown
-  check(MXSymbolSetAttr(variable(only_input()), "__shape__", shape.c_str()));
+std::string Model::annotation(const std::string& key) const {
+  return attribute_of(variable(only_input()), key);
 }
 
-void Model::ensure_loss() {
-  if (labels_.empty()) *this = {with_softmax_loss(symbol_, output_count_), std::move(weights_)};
+void Model::annotate(const std::string& key, const std::string& value) {
+  set_attribute(variable(only_input()), key, value);
+}
+
+void Model::standardize(const Scaling& scaling, const Shape& row) {
+  if (std::ranges::any_of(weight_shapes_, [](auto& weight) { return is_constant(weight.first); })) {
+    fail("the model standardizes its input already, so it takes no --mean or --std");
+  }
+  set_symbol(with_standardized_input(symbol_, variable(only_input()), scaling, row, weights_));
+}
+
+std::string Model::replace_head(int64_t outputs, const TuningFlags& flags) {
+  std::string layer = flags.features.empty() ? feature_layer(symbol_) : flags.features;
+  set_symbol(output_of(symbol_, layer));
+  std::erase_if(weights_, [&](const NamedArray& weight) {
+    return !weight_shapes_.contains(variable_name(weight.name));
+  });
+  // Full steps would undo what these have learnt before the new layer has any use for it.
+  for (const Symbol& weight : variables_of(symbol_)) {
+    const std::string name = name_of(weight);
+    if (weight_shapes_.contains(name) && !is_constant(name)) {
+      set_attribute(weight, "__lr_mult__", "0.1");
+    }
+  }
+  std::string name = "head";
+  while (weight_shapes_.contains(name + "_weight")) name += "_new";
+  set_symbol(dense(name, symbol_, outputs));
+  has_new_head_ = true;
+  return layer;
+}
+
+void Model::freeze() {
+  const Symbol body = output_of(symbol_, feature_layer(symbol_));
+  fix_batch_statistics(body);
+  for (const std::string& name : arguments_of(body)) {
+    if (weight_shapes_.contains(name) && !is_constant(name)) frozen_.push_back(name);
+  }
+}
+
+void Model::ensure_loss(const Scaling& targets) {
+  if (!labels_.empty()) return;
+  set_symbol(targets.mean.empty() ? with_softmax_loss(symbol_, output_count_)
+                                  : with_squared_loss(symbol_, targets));
 }
 
 Summary Model::summarize(Shapes input_shapes) const {
@@ -151,34 +211,36 @@ Summary Model::summarize_batch(const Shape& batch, const std::string& path) cons
 }
 
 Module Model::bind(const Shapes& input_shapes) const {
+  std::vector<std::string> fixed = frozen_;
+  for (const auto& [name, shape] : weight_shapes_) {
+    if (is_constant(name)) fixed.push_back(name);
+  }
   Module module;
   check(MoxieModuleCreate(symbol_, std::ssize(inputs_), c_strings(inputs_).data(),
-                          std::ssize(labels_), c_strings(labels_).data(), 0, nullptr, 0, nullptr,
-                          nullptr, module.out()));
+                          std::ssize(labels_), c_strings(labels_).data(), std::ssize(fixed),
+                          c_strings(fixed).data(), 0, nullptr, nullptr, module.out()));
   const ShapeList list(input_shapes);
   check(MoxieModuleBind(module, list.size(), list.names.data(), list.ranks.data(),
                         list.extents.data(), nullptr));
 
-  if (has_weights()) {
-    std::vector<const char*> names;
-    std::vector<NDArrayHandle> arrays;
-    for (const auto& [name, array] : weights_) {
-      names.push_back(name.c_str());
-      arrays.push_back(array);
-    }
-    check(MoxieModuleSetParameters(module, std::ssize(names), names.data(), arrays.data(),
-                                   MOXIE_ALLOW_EXTRA));
-  } else {
-    Initializer xavier;
-    check(MoxieInitializerCreate("xavier", 0, nullptr, nullptr, xavier.out()));
-    check(MoxieModuleInitParameters(module, xavier));
+  std::vector<const char*> names;
+  std::vector<NDArrayHandle> arrays;
+  for (const auto& [name, array] : weights_) {
+    names.push_back(name.c_str());
+    arrays.push_back(array);
   }
+  const bool is_complete = has_weights_ && !has_new_head_;
+  check(MoxieModuleSetParameters(module, std::ssize(names), names.data(), arrays.data(),
+                                 MOXIE_ALLOW_EXTRA | (is_complete ? 0 : MOXIE_ALLOW_MISSING)));
+  Initializer xavier;
+  check(MoxieInitializerCreate("xavier", 0, nullptr, nullptr, xavier.out()));
+  check(MoxieModuleInitParameters(module, xavier));
   return module;
 }
 
 Optimizer make_optimizer(const std::string& name) {
   Options options;
-  if (name == "sgd" || name == "nag") options.add("momentum", "0.9");
+  if (name == "sgd" || name == "nag") options["momentum"] = "0.9";
   Optimizer optimizer;
   check(MoxieOptimizerCreate(name.c_str(), options.size(), options.keys(), options.values(),
                              optimizer.out()));

@@ -1,27 +1,12 @@
 #include "networks.h"
 
-#include <nnvm/c_api.h>
+#include "layers.h"
 
 namespace moxie::cli {
 namespace {
 
-Symbol apply(const char* op, const std::string& name, std::vector<SymbolHandle> inputs,
-             Options attributes = {}) {
-  OpHandle creator = nullptr;
-  check(NNGetOpHandle(op, &creator));
-  Symbol node;
-  check(MXSymbolCreateAtomicSymbol(creator, attributes.size(), attributes.keys(),
-                                   attributes.values(), node.out()));
-  check(MXSymbolCompose(node, name.c_str(), inputs.size(), nullptr, inputs.data()));
-  return node;
-}
-
 Symbol relu(const std::string& name, const Symbol& input) {
   return apply("Activation", name, {input}, {{"act_type", "relu"}});
-}
-
-Symbol dense(const std::string& name, const Symbol& input, int64_t units) {
-  return apply("FullyConnected", name, {input}, {{"num_hidden", std::to_string(units)}});
 }
 
 Symbol convolve_and_pool(const std::string& number, const Symbol& input, int filters) {
@@ -31,41 +16,46 @@ Symbol convolve_and_pool(const std::string& number, const Symbol& input, int fil
                {{"pool_type", "max"}, {"kernel", "(2, 2)"}, {"stride", "(2, 2)"}});
 }
 
-Symbol lenet(const Symbol& data, int64_t classes) {
+Symbol lenet(const Symbol& data, int64_t outputs) {
   Symbol net = convolve_and_pool("1", data, 20);
   net = convolve_and_pool("2", net, 50);
   net = apply("Flatten", "flatten", {net});
   net = relu("relu3", dense("fc1", net, 500));
-  return dense("fc2", net, classes);
+  return dense("fc2", net, outputs);
 }
 
-Symbol mlp(const Symbol& data, int64_t classes) {
+Symbol mlp(const Symbol& data, int64_t outputs) {
   Symbol net = relu("relu1", dense("fc1", data, 128));
   net = relu("relu2", dense("fc2", net, 64));
-  return dense("fc3", net, classes);
+  return dense("fc3", net, outputs);
+}
+
+// For small photos of any size.
+Symbol convnet(const Symbol& data, int64_t outputs) {
+  Symbol net;
+  for (int layer = 1; layer <= 4; ++layer) {
+    const std::string number = std::to_string(layer);
+    net = apply("Convolution", "conv" + number, {layer == 1 ? data : net},
+                {{"kernel", "(3, 3)"},
+                 {"pad", "(1, 1)"},
+                 {"stride", layer == 1 ? "(2, 2)" : "(1, 1)"},
+                 {"no_bias", "True"},
+                 {"num_filter", std::to_string(8 << layer)}});
+    net =
+        relu("relu" + number, apply("BatchNorm", "norm" + number, {net}, {{"fix_gamma", "False"}}));
+    Options pooling{{"pool_type", "max"}, {"kernel", "(2, 2)"}, {"stride", "(2, 2)"}};
+    if (layer == 4) pooling = {{"pool_type", "avg"}, {"kernel", "(1, 1)"}, {"global_pool", "True"}};
+    net = apply("Pooling", "pool" + number, {net}, pooling);
+  }
+  return dense("fc", net, outputs);
 }
 
 }  // namespace
 
-Symbol built_in_network(std::string_view name, int64_t classes) {
-  Symbol data;
-  check(MXSymbolCreateVariable("data", data.out()));
-  check(MXSymbolSetAttr(data, "__shape__", "(0, 1, 28, 28)"));
-  const Symbol scores = name == "lenet" ? lenet(data, classes) : mlp(data, classes);
-  return apply("SoftmaxOutput", "softmax", {scores});
-}
-
-Symbol with_softmax_loss(SymbolHandle network, size_t output_count) {
-  std::vector<Symbol> parts;
-  for (size_t i = 0; i < output_count; ++i) {
-    Symbol output;
-    check(MXSymbolGetOutput(network, i, output.out()));
-    parts.push_back(apply("Flatten", "scores" + std::to_string(i), {output}));
-  }
-  const Symbol scores = output_count == 1 ? std::move(parts.front())
-                                          : apply("Concat", "scores", {parts.begin(), parts.end()},
-                                                  {{"num_args", std::to_string(output_count)}});
-  return apply("SoftmaxOutput", "softmax", {scores});
+Symbol built_in_network(std::string_view name, int64_t outputs) {
+  const Symbol data = make_variable("data");
+  set_attribute(data, "__shape__", name == "convnet" ? "(0, 3, 64, 64)" : "(0, 1, 28, 28)");
+  return (name == "convnet" ? convnet : name == "lenet" ? lenet : mlp)(data, outputs);
 }
 
 }  // namespace moxie::cli

@@ -19,6 +19,14 @@ template <class... Args>
 // The text with control characters and invalid UTF-8 spelled as escapes, such as \x1b.
 std::string printable(std::string_view text);
 
+// Of ASCII letters only.
+std::string to_lower(std::string text);
+
+// The text as one cell of CSV.
+std::string csv_cell(std::string_view text);
+// "'a', 'b', 'c' and 12 more"
+std::string some_of(const std::vector<std::string>& names);
+
 // "1,234,567"
 std::string with_commas(int64_t number);
 // "12.3 M"

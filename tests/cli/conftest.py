@@ -2,7 +2,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cli_support import moxie, stripes, write_csv, write_idx, write_linear_symbol, write_params
+from cli_support import (
+    moxie,
+    stripes,
+    write_csv,
+    write_idx,
+    write_linear_symbol,
+    write_params,
+    write_photos,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -27,6 +35,16 @@ def lenet(mnist, tmp_path_factory) -> Path:
     prefix = tmp_path_factory.mktemp("lenet") / "net"
     moxie("train", "lenet", "--data", mnist, "--epochs", 3, "--batch-size", 32, "-o", prefix)
     return prefix
+
+
+@pytest.fixture(scope="session")
+def photos(tmp_path_factory) -> Path:
+    """20 photos in each of three classes, among the stray files that real folders have."""
+    folder = tmp_path_factory.mktemp("photos") / "мои фото"
+    write_photos(folder, ["cats", "dogs", "猫, big"], 20, seed=1)
+    for stray in ["notes.txt", ".DS_Store", "cats/Thumbs.db", "dogs/._1.jpg"]:
+        (folder / stray).write_text("no image")
+    return folder
 
 
 @pytest.fixture

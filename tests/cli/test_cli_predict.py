@@ -7,6 +7,7 @@ from cli_support import (
     columns,
     error_of,
     moxie,
+    records,
     stripes,
     write_csv,
     write_linear_symbol,
@@ -102,7 +103,8 @@ def test_latest_epoch_is_the_largest_number(linear, model):
         ("linear --epoch 3 --data x.csv", "'linear-0003.params'; the latest is 10"),
         ("linear-symbol.json linear-symbol.json --data x.csv", "of one kind"),
         ("linear --data missing.csv", "missing.csv"),
-        ("linear --data .", "t10k-images-idx3-ubyte"),
+        ("linear --data x.csv --fill mean", "give a number"),
+        ("linear --data x.csv --synset y.csv", "3 classes, but its synset has 11"),
         ("linear --data y.csv", "y.csv"),
         ("linear --data x.csv --top 4", "3 classes"),
         ("linear --data x.csv --shape 1,4", "5 values in a row"),
@@ -120,7 +122,7 @@ def test_mistakes_are_named(linear, line, message):
 def test_labels_must_fit_the_rows_and_classes(linear, labels, batch_size):
     write_csv("y.csv", np.array(labels))
     arguments = ["--data", "x.csv", "--label-file", "y.csv", "--batch-size", batch_size]
-    assert "y.csv" in error_of("predict", "linear", *arguments)
+    assert "label" in error_of("predict", "linear", *arguments)
 
 
 @pytest.mark.parametrize("last_line", ["1,2,3,4", "1,2,,4,5", "1,2,three,4,5"])
@@ -157,10 +159,16 @@ def test_nan_has_no_best_class(linear):
     assert "NaN" in error_of("predict", "linear", "--data", "x.csv")
 
 
-def test_a_single_score_needs_raw(linear):
+def test_a_single_output_is_the_prediction(linear):
     write_linear_symbol("linear-symbol.json", units=1)
     write_params(
         "linear-0010.params", {"arg:fc_weight": np.zeros((1, 5)), "arg:fc_bias": np.full(1, 7)}
     )
-    assert "--raw" in error_of("predict", "linear", "--data", "x.csv")
-    assert (raw_outputs("linear", "--data", "x.csv") == 7).all()
+    assert (columns(moxie("predict", "linear", "--data", "x.csv").stdout)["prediction"] == 7).all()
+
+
+def test_a_synset_beside_the_model_names_its_classes(linear):
+    names = ["n01 tench, Tinca", "n02 goldfish", "n03 shark"]
+    Path("synset.txt").write_text("\ufeff" + "\r\n".join(names) + "\r\n\r\n")
+    rows = records(moxie("predict", "linear", "--data", "x.csv").stdout)
+    assert [row["class"] for row in rows] == [names[i] for i in linear.argmax(axis=1)]

@@ -8,14 +8,17 @@ import struct
 import subprocess
 import termios
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from cli_support import (
     MOXIE,
+    checkpoints,
     columns,
     error_of,
     moxie,
+    score_of,
     write_csv,
     write_linear_symbol,
     write_params,
@@ -32,33 +35,25 @@ def blobs(in_empty_folder):
     write_csv("y.csv", labels)
 
 
-def accuracy(*arguments):
-    return float(moxie("predict", *arguments).stderr.split()[1])
-
-
-def checkpoints(prefix):
-    return sorted(path.name for path in Path().glob(f"{prefix}-*.params"))
-
-
 def test_lenet_learns_images(lenet, mnist):
-    assert accuracy(lenet, "--data", mnist) == 1
+    assert score_of(lenet, "--data", mnist) == 1
 
 
 @pytest.mark.parametrize("optimizer", ["adam", "nag", "rmsprop", "sgd"])
 def test_mlp_learns_a_sorted_table(blobs, optimizer):
-    options = ["--optimizer", optimizer, "--holdout", 0.2, "--batch-size", 16]
+    options = ["--optimizer", optimizer, "--holdout", 0.2, "--batch-size", 16, "--epochs", 10]
     result = moxie("train", "mlp", *TABLE, *options, "-o", "new/folder/m")
     lines = result.stdout.splitlines()
     assert "120 rows of 3 classes, validating on 30" in lines[0]
-    assert re.fullmatch(r"epoch 10/10  loss .* validation 1.0000  [\d,]+ samples/s", lines[-2])
+    assert re.fullmatch(r"epoch 10/10  loss .* val_accuracy 1.0000  [\d,]+ samples/s", lines[-2])
     assert result.stderr == ""
-    assert accuracy("new/folder/m", *TABLE) == 1
+    assert score_of("new/folder/m", *TABLE) == 1
 
 
 def test_validation_counts_each_row_once(linear):
     validation = ["--val-data", "x.csv", "--val-label-file", "y.csv"]
     result = moxie("train", "mlp", *TABLE, *validation, "--batch-size", 4, "--epochs", 1, "-o", "m")
-    assert f"validation {accuracy('m', *TABLE):.4f}" in result.stdout
+    assert f"val_accuracy {score_of('m', *TABLE):.4f}" in result.stdout
 
 
 def test_sgd_follows_its_formula_with_momentum_and_decay(linear):
@@ -67,7 +62,7 @@ def test_sgd_follows_its_formula_with_momentum_and_decay(linear):
         "linear-0010.params", {"arg:fc_weight": np.zeros((3, 5)), "arg:fc_bias": np.zeros(3)}
     )
     options = ["--optimizer", "sgd", "--learning-rate", 0.5, "--lr-decay", 0.25, "--epochs", 3]
-    moxie("train", "linear", *TABLE, *options, "-o", "tuned")
+    moxie("train", "linear", *TABLE, *options, "--batch-size", 11, "-o", "tuned")
 
     rows = np.c_[np.loadtxt("x.csv", delimiter=","), np.ones(11)]
     weights = velocity = np.zeros((6, 3))
@@ -101,6 +96,54 @@ def test_checkpoints_go_on_and_are_never_replaced(blobs):
     assert Path("m-0002.params").read_bytes() == saved
 
 
+@pytest.mark.parametrize("data", ["table", "mnist", "photos"])
+def test_resuming_gives_the_weights_of_an_unbroken_run(blobs, mnist, photos, data):
+    source = {"table": TABLE, "mnist": ["mlp", "--data", mnist], "photos": ["--data", photos]}[data]
+    command = ["train", *source, "--holdout", 0.2, "--lr-decay", 0.8, "--resume"]
+    moxie(*command, "--epochs", 3, "-o", "whole")
+    moxie(*command, "--epochs", 1, "-o", "parts")
+    assert "epoch 1/" not in moxie(*command, "--epochs", 3, "-o", "parts").stdout
+    for ending in ["0003.params", "history.csv"]:
+        assert Path(f"parts-{ending}").read_bytes() == Path(f"whole-{ending}").read_bytes()
+    assert [path.name for path in Path().glob("parts*.state")] == ["parts-0003.state"]
+
+
+def test_resuming_refuses_other_data(blobs):
+    moxie("train", *TABLE, "--epochs", 1, "-o", "m")
+    assert "--resume needs" in error_of("train", *TABLE, "--ignore", 2, "--resume", "-o", "m")
+
+
+def test_training_stops_early_and_keeps_the_best_epoch():
+    random = np.random.default_rng(3)
+    write_csv("x.csv", random.normal(size=(100, 8)))
+    write_csv("y.csv", random.integers(0, 2, 100))
+    moxie("train", *TABLE, "--holdout", 0.4, "--patience", 4, "-o", "m")
+    losses = columns(Path("m-history.csv").read_text())["val_loss"]
+    best = len(losses) - 4
+    assert checkpoints("m") == [f"m-{best:04}.params"]
+    assert losses[best - 1] == pytest.approx(losses.min(), abs=1e-3)
+    assert losses[-1] > losses[best - 1]
+
+
+def test_the_learning_curve_shows_each_epoch_and_keeps_text_as_text(blobs):
+    prefix = '<b>&amp; "é\x01'
+    moxie("train", *TABLE, "--holdout", 0.2, "--epochs", 5, "-o", prefix)
+    chart = ElementTree.parse(f"{prefix}-curve.svg")
+    assert chart.findtext("{*}text") == '<b>&amp; "é\\x01'
+    curves = [line.get("points").split() for line in chart.iterfind(".//{*}polyline")]
+    assert [len(points) for points in curves] == [5] * 4
+    heights = [float(point.split(",")[1]) for point in curves[0]]
+    losses = columns(Path(f"{prefix}-history.csv").read_text())["loss"]
+    assert np.corrcoef(heights, losses)[0, 1] < -0.9999
+
+
+def test_a_saved_symbol_can_start_afresh(blobs):
+    moxie("train", *TABLE, "--epochs", 1, "-o", "m")
+    moxie("train", "m-symbol.json", *TABLE, "--epochs", 1, "-o", "again")
+    assert Path("again-0001.params").read_bytes() == Path("m-0001.params").read_bytes()
+    moxie("bench", "m-symbol.json", "--runs", 1)
+
+
 def test_another_models_symbol_is_not_replaced(blobs):
     write_linear_symbol("m-symbol.json", units=3)
     assert "m-symbol.json" in error_of("train", "mlp", *TABLE, "-o", "m")
@@ -117,16 +160,16 @@ def test_stopping_keeps_every_finished_epoch(blobs, stop):
         process.send_signal(stop)
         message = process.communicate()[1]
     assert process.returncode == -stop
-    assert message == f"moxie: stopped; the last checkpoint is {checkpoints('m')[-1]}\n"
-    assert {path.suffix for path in Path().iterdir()} == {".csv", ".json", ".params"}
-    assert accuracy("m", *TABLE) == 1
+    assert message == f"moxie: stopped; --resume goes on from {checkpoints('m')[-1]}\n"
+    assert not list(Path().glob(".*"))
+    assert score_of("m", *TABLE) == 1
 
 
 @pytest.mark.parametrize("width", [30, 100])
 def test_progress_bar_fits_the_terminal(blobs, width):
     screen, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, width, 0, 0))
-    command = [MOXIE, "train", "mlp", *TABLE, "--epochs", "1", "-o", "m"]
+    command = [MOXIE, "train", "mlp", *TABLE, "--epochs", "1", "--batch-size", "64", "-o", "m"]
     subprocess.run(command, stderr=terminal, env={**os.environ, "TERM": "xterm"}, check=True)
     os.close(terminal)
     shown = b""
@@ -152,9 +195,11 @@ def test_progress_bar_fits_the_terminal(blobs, width):
         ("mlp {table} --epoch 3 -o m", "--epochs"),
         ("mlp {table} --holdout 1 -o m", "none to train on"),
         ("mlp {table} -o x.csv/m", "cannot write"),
-        ("mlp {table} -o out/", "out/model"),
+        ("mlp {table} -o out/", "out/name"),
         ("lenet {table} -o m", "conv1"),
-        ("two.json {table} -o m", "from 0 to 1 as the label of row 101, found 2"),
+        ("two.json {table} -o m", "classes 0 to 1, but the labels of 'x.csv' go up to 2"),
+        ("mlp {table} --patience 2 -o m", "--holdout"),
+        ("mlp {table} --freeze -o m", "a model with weights"),
         ("mlp {table} --optimizer sgd --learning-rate 1e30 -o m", "NaN"),
     ],
 )
