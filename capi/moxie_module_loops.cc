@@ -61,6 +61,14 @@ int MoxieModuleFit(MoxieModule module, DataIterHandle iterator, int64_t metric_c
   });
 }
 
+int MoxieModuleSetInitializer(MoxieModule module, MoxieInitializer initializer) {
+  return guard([&] {
+    const auto target = value_of(module);
+    auto chosen = initializer ? value_of(initializer) : nullptr;
+    target->with_fit_state([&](FitState& state) { std::swap(state.initializer, chosen); });
+  });
+}
+
 int MoxieModuleSetValidation(MoxieModule module, DataIterHandle iterator, int64_t metric_count,
                              const MoxieMetric* metrics, int64_t option_count,
                              const char* const* keys, const char* const* values) {

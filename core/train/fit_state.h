@@ -11,6 +11,8 @@
 
 namespace moxie {
 
+class Initializer;
+
 // Scoring after each epoch, and stopping when the first metric no longer improves.
 struct Validation {
   std::shared_ptr<Iterator> iterator;
@@ -37,6 +39,7 @@ struct FitProgress {
 };
 
 struct FitState {
+  std::shared_ptr<const Initializer> initializer;  // for parameters that have no value yet
   std::optional<Validation> validation;
   std::optional<FitProgress> progress;  // of the latest fit
   bool is_resumed = false;              // the next fit goes on from `progress`

@@ -51,6 +51,27 @@ bool is_at(const Iterator& iterator, const IteratorPosition& wanted) {
          now.rows == wanted.rows;
 }
 
+// The batch settles the shapes, unless the module is bound.
+void initialize_for(const Batch& batch, Module& module, const Initializer& initializer) {
+  bool needs_shapes = false;
+  for (const ParameterSet* set : module.parameter_sets()) {
+    const auto held = set->lock();
+    for (const Parameter& parameter : set->all()) {
+      needs_shapes |= parameter.weight->value.is_none() && !parameter.weight->type.shape.has_rank();
+    }
+  }
+  std::vector<InputType> inputs;
+  const auto add = [&](const std::vector<std::string>& names, const std::vector<Array>& arrays) {
+    for (size_t i = 0; i < std::min(names.size(), arrays.size()); ++i) {
+      inputs.push_back({names[i], {arrays[i].shape(), DType::kUnknown}});
+    }
+  };
+  add(module.data_names(), batch.data);
+  add(module.label_names(), batch.labels);
+  if (needs_shapes) module.bind(inputs);
+  module.initialize(initializer);
+}
+
 // One call of `fit`. The module gets a copy of the progress before each callback, which may save
 // it.
 class Fit {
@@ -61,6 +82,7 @@ class Fit {
     std::optional<IteratorPosition> position;
     module.with_fit_state([&](FitState& state) {
       position = state.resumed_position;
+      initializer_ = state.initializer;
       validation_ = state.validation;
       if (state.is_resumed && state.progress) take_up(*state.progress);
       state.is_resumed = false;
@@ -131,6 +153,9 @@ class Fit {
     const auto train = [&](const Batch& batch, int64_t index) {
       in_context([&] { return fmt::format("epoch {}, batch {}", progress_.epoch, index); },
                  [&] {
+                   if (const auto first = std::exchange(initializer_, nullptr)) {
+                     initialize_for(batch, module_, *first);
+                   }
                    const std::vector<Array> outputs = module_.step(feed_of(batch));
                    require_numbers(module_, outputs);
                    measure(metrics_, batch, outputs);
@@ -162,6 +187,7 @@ class Fit {
   Iterator& iterator_;
   Metrics metrics_;
   const FitOptions& options_;
+  std::shared_ptr<const Initializer> initializer_;  // until the first batch
   std::optional<Validation> validation_;
   FitProgress progress_;
 };

@@ -108,3 +108,23 @@ TEST_CASE("fit says where bad data is", "[fit]") {
   CHECK_THROWS_WITH(ArrayIterator({blobs.data}, {}, {{"batchsize", "2"}}),
                     ContainsSubstring("did you mean 'batch_size'"));
 }
+
+TEST_CASE("fit takes the shapes from its first batch, if it has an initializer", "[fit]") {
+  const Blobs blobs(20);
+  const auto train = [&](bool binds_first) {
+    const Module module(small_classifier(true));
+    module.use(Optimizer("sgd", {}));
+    const auto batches = blobs.batches(8);
+    ok(MXRandomSeed(5));
+    if (binds_first) {
+      module.bind({{"data", blobs.data.shape()}});
+      module.use(Initializer("xavier"));
+    } else {
+      ok(MoxieModuleSetInitializer(module.get(), Initializer("xavier").get()));
+    }
+    module.fit(batches, 2);
+    module.fit(batches, 1);
+    return module.weights();
+  };
+  CHECK(train(false) == train(true));
+}

@@ -15,6 +15,10 @@ MOXIE_API int MoxieModuleFit(MoxieModule module, DataIterHandle iterator, int64_
                              const MoxieMetric* metrics, int64_t begin_epoch, int64_t end_epoch,
                              MoxieFitCallback after_batch, MoxieFitCallback after_epoch,
                              void* user_data);
+/* Makes later fits fill the parameters that have no value, at their first batch. A module that is
+ * not bound gets its shapes from that batch. NULL ends this. */
+MOXIE_API int MoxieModuleSetInitializer(MoxieModule module, MoxieInitializer initializer);
+
 /* Makes later fits score the iterator with these metrics before each epoch callback, and watch the
  * first metric. Options: patience, min_delta, goal, restore_best. A NULL iterator ends that. */
 MOXIE_API int MoxieModuleSetValidation(MoxieModule module, DataIterHandle iterator,
