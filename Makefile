@@ -13,22 +13,30 @@ export PYTHONNOUSERSITE := 1
 TOOLS := .deps/build/bin
 LINT := .deps/lint/bin
 PYTHON := .deps/oracle/bin/python
+# The one on the PATH knows the site's proxies and certificates, so it comes before our own.
+JDK ?= $(or $(patsubst %/bin/javac,%,$(realpath $(shell command -v javac))),$(abspath .deps/bindings/lib/jvm))
+MAVEN = JAVA_HOME=$(JDK) .deps/bindings/bin/mvn --batch-mode --quiet --file bindings/pom.xml \
+  -Drevision=$(file <VERSION) -Dmoxie.build=$(abspath $(BUILD))
 COMPILE = $(TOOLS)/cmake --build $(BUILD) --parallel $(JOBS)
 
-C_FILES = $(shell find core capi cli cmake examples tests -name '*.cc' -o -name '*.[ch]')
+C_FILES = $(shell find core capi cli cmake bindings examples tests -name '*.cc' -o -name '*.[ch]')
 SHELL_FILES = $(shell grep -rlE '^.!/.*\b(ba)?sh$$' .ci scripts)
 
-.PHONY: all demo test test-long bench docs lint format clean help configure test-cpp test-engine
+.PHONY: all bindings glue demo test test-long bench docs lint format clean help configure test-cpp test-engine
 .NOTPARALLEL:
 
 all: configure ## Build the library, the moxie program and the examples
 	@$(COMPILE) --target capi/all cli/all examples/all
 
+bindings: glue ## Build the language packages, and install the JVM's for Maven
+	$(MAVEN) -DskipTests install
+
 demo: all ## Train LeNet on Fashion-MNIST, save it, reload it and print its accuracy
 	@BUILD=$(BUILD) scripts/demo
 
 test: override CMAKE_FLAGS += -DMOXIE_WERROR=ON
-test: install-oracle test-cpp ## Run every test, and the demo
+test: install-oracle test-cpp glue ## Run every test, and the demo
+	$(MAVEN) install
 	MOXIE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests
 	BUILD=$(BUILD) scripts/demo | tee $(BUILD)/demo.log
 	@tail -n 1 $(BUILD)/demo.log | grep -qE '^test accuracy (0\.9|1\.0)' || \
@@ -46,7 +54,7 @@ docs: configure install-oracle ## Write docs/operators from the operators' decla
 	@$(COMPILE) --target capi/all
 	$(PYTHON) scripts/write_operator_docs.py $(BUILD)/lib/libmoxie.so docs/operators
 
-lint: configure install-lint install-oracle ## Check formatting, types, layering and likely bugs
+lint: glue install-lint install-oracle ## Check formatting, types, layering and likely bugs
 	@$(LINT)/clang-format --dry-run --Werror $(C_FILES)
 	$(LINT)/ruff format --check
 	$(LINT)/ruff check
@@ -71,6 +79,12 @@ configure:
 	@scripts/install-environment environment.yml .deps/build
 	@$(TOOLS)/cmake -S . -B $(BUILD) -G Ninja -DCMAKE_MAKE_PROGRAM=$(abspath $(TOOLS)/ninja) \
 	  --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
+
+# The packages' native halves and generated sources.
+glue: install-bindings configure
+	@$(TOOLS)/cmake -B $(BUILD) -S . -DMOXIE_JDK=$(JDK) >/dev/null
+	@$(COMPILE) --target capi/all cli/all bindings/java/all
+	@PYTHONPATH=bindings .deps/bindings/bin/python -m generator $(BUILD)/lib/libmoxie.so $(BUILD)/generated
 
 test-cpp: configure
 	@$(COMPILE)

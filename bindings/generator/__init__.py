@@ -1,0 +1,1 @@
+"""Writes each language's operator functions, with their documentation, from the registry."""

@@ -1,0 +1,48 @@
+// The library as a whole, and freeing.
+#include <array>
+
+#include "conversions.h"
+
+namespace moxie::jni {
+namespace {
+
+template <class T, int (*kFree)(T)>
+int free_as(void* handle) {
+  return kFree(static_cast<T>(handle));
+}
+
+// In the order of NativeResource.Kind.
+constexpr std::array<int (*)(void*), 12> kFreeFunctions = {
+    MXNDArrayFree,
+    MXSymbolFree,
+    MXExecutorFree,
+    MXFreeCachedOp,
+    MXDataIterFree,
+    MXKVStoreFree,
+    free_as<MoxieInitializer, MoxieInitializerFree>,
+    free_as<MoxieOptimizer, MoxieOptimizerFree>,
+    free_as<MoxieUpdater, MoxieUpdaterFree>,
+    free_as<MoxieMetric, MoxieMetricFree>,
+    free_as<MoxieModule, MoxieModuleFree>,
+    [](void* reference) {
+      release_weak(reference);
+      return 0;
+    },
+};
+
+const Natives natives(
+    kNative,
+    {
+        // Not checked: this may run inside a callback that is unwinding.
+        method("free", [](int kind, void* handle) { kFreeFunctions.at(kind)(handle); }),
+        method("weakReference", [](jobject object) { return weak(object); }),
+        method("version", []() -> std::string { return get<const char*>(MoxieGetVersion); }),
+        method("liveBytes", [] { return get<int64_t>(MoxieGetLiveBytes); }),
+        method("liveHandles", [] { return get<int64_t>(MoxieGetLiveHandles); }),
+        method("seed", [](int seed) { check(MXRandomSeed(seed)); }),
+        method("setThreads", [](int count) { check(MXSetNumOMPThreads(count)); }),
+        method("gpuCount", [] { return get<int>(MXGetGPUCount); }),
+    });
+
+}  // namespace
+}  // namespace moxie::jni
