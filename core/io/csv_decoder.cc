@@ -1,8 +1,9 @@
 #include "io/csv_decoder.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
-#include <limits>
+#include <cstring>
 #include <utility>
 
 #include "base/text.h"
@@ -30,6 +31,25 @@ bool convert(const Decimal& number, T& out) {
     out = static_cast<T>(number.value());
     return std::isfinite(out);
   }
+}
+
+// Reads up to 7 digits and their separator from the 8 bytes at `text`, all at once: where numbers
+// vary in length, as pixels do, a loop's end is mispredicted. Returns the digits' count, or 0.
+int scan_short_integer(const char* text, char separator, int32_t& value) {
+  static_assert(std::endian::native == std::endian::little);
+  constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
+  uint64_t bytes = 0;
+  std::memcpy(&bytes, text, sizeof bytes);
+  bytes ^= '0' * kOnes;
+  const uint64_t non_digits = ((bytes + 0x76 * kOnes) | bytes) & (0x80 * kOnes);
+  const int count = std::countr_zero(non_digits) / 8;
+  if (count == 0 || count == 8 || text[count] != separator) return 0;
+  // Neighbours merge into numbers of two, four and eight digits.
+  bytes <<= 64 - 8 * count;
+  bytes = (10 * bytes + (bytes >> 8)) & 0x00FF'00FF'00FF'00FF;
+  bytes = (100 * bytes + (bytes >> 16)) & 0x0000'FFFF'0000'FFFF;
+  value = static_cast<int32_t>((10'000 * bytes + (bytes >> 32)) & 0xFFFF'FFFF);
+  return count;
 }
 
 // "5 kg" or "1.2.3" is more likely a number that was misread than one that is missing.
@@ -105,6 +125,14 @@ bool Decoder::decode_plain_row(const Reader& reader, T* data, T* label) const {
   const char* at = row.data();
   const char* const end = at + row.size();
   for (const Column& column : columns_) {
+    if (mark == Decimal::kNoMark && column.use == Use::kData && end - at >= 8) {
+      int32_t whole = 0;
+      if (const int length = scan_short_integer(at, separator, whole)) {
+        data[column.element] = static_cast<T>(whole);
+        at += length + 1;
+        continue;
+      }
+    }
     if (at > end) return false;
     while (*at == ' ') ++at;
     if (column.use == Use::kData || column.use == Use::kLabel) {

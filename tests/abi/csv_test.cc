@@ -247,6 +247,18 @@ TEST_CASE_METHOD(CsvFiles, "a fill value stands for what is missing, and for not
   CHECK_THROWS_WITH(table("1,nan,3", {}).pass(), ContainsSubstring("set fill_value"));
 }
 
+TEST_CASE_METHOD(CsvFiles, "whole numbers of every length are exact", "[csv]") {
+  const DataIterator iterator =
+      open("0,9,98,907,9876,98765,987654,9999999,98765432,007,-5,1e2,123456789\n",
+           {{"data_shape", "13"}, {"dtype", "int32"}});
+  REQUIRE(iterator.next());
+  CHECK(iterator.data().values<int32_t>() ==
+        std::vector{0, 9, 98, 907, 9876, 98765, 987654, 9999999, 98765432, 7, -5, 100, 123456789});
+  for (const char* file : {"1:,2,345678\n", "1/,2,345678\n", "1\xB0,2,345678\n"}) {
+    CHECK_THROWS_WITH(open(file).pass(), ContainsSubstring("column 1: expected a number"));
+  }
+}
+
 TEST_CASE_METHOD(CsvFiles, "rows of 25 columns that end in empty cells", "[csv]") {
   std::string start;
   for (int column = 0; column < 24; ++column) start += "1,";
