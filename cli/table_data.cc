@@ -28,12 +28,16 @@ Json describe(const std::string& path, Options options) {
   return Json::parse(text);
 }
 
+bool has_name(const Json& column) {
+  return column["name"].is_string() && !column["name"].get<std::string>().empty();
+}
+
 // Its name, or its number if that does not set it apart.
 Json key_of(const Json& column, const Json& table) {
   const Json& name = column["name"];
   const auto is_namesake = [&](const Json& other) { return other["name"] == name; };
   const bool is_unique =
-      name.is_string() && name != "" &&
+      has_name(column) &&
       std::count_if(table["columns"].begin(), table["columns"].end(), is_namesake) == 1;
   return is_unique ? name : column["number"];
 }
@@ -227,7 +231,7 @@ class TableData : public Dataset {
     recipe["categories"] = dump(categories);
     recipe["table_width"] = as_text(table["width"]);
     if (const Json& label = table["label"];
-        label.is_object() && label["name"].is_string() && label["name"] != "" &&
+        label.is_object() && has_name(label) &&
         std::find(keys.begin(), keys.end(), label["name"]) == keys.end()) {
       recipe["label_column"] = label["name"];
     }

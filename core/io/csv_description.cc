@@ -90,7 +90,7 @@ class ColumnSummary {
     Decimal plain;
     // What follows a cell is a separator, a quote, a space or the end of the line.
     if (!cell.empty() &&
-        plain.scan(cell.data(), reader.plain_decimal_mark()) == cell.data() + cell.size()) {
+        plain.scan(&cell.front(), reader.plain_decimal_mark()) == cell.data() + cell.size()) {
       return plain.value();
     }
     return reader.number(column_);
