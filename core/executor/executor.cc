@@ -30,9 +30,7 @@ class Executor::State {
     types_ = network->infer(variable_types_);
     check_gradients();
     for (const Entry& output : graph.symbol().outputs()) {
-      const std::vector<Device>& placed = bindings.output_devices;
-      outputs.push_back(Array::zeros((*types_)[graph.entry_id(output)],
-                                     placed.empty() ? network->device() : placed[outputs.size()]));
+      outputs.push_back(make_output(outputs.size(), (*types_)[graph.entry_id(output)]));
       common_slots_.push_back(outputs.back());
     }
   }
@@ -139,8 +137,19 @@ class Executor::State {
     bool has_activations;
   };
 
+  Array make_output(size_t i, const TensorType& type) const {
+    const Array spare = bindings.spare_outputs.empty() ? Array() : bindings.spare_outputs[i];
+    if (spare.dtype() == type.dtype && spare.shape().count() >= type.shape.count()) {
+      return spare.reshaped(type.shape);
+    }
+    return Array::zeros(
+        type, bindings.output_devices.empty() ? network->device() : bindings.output_devices[i]);
+  }
+
   void check_gradients() {
-    const auto& [arguments, states, gradients, requests, output_devices] = bindings;
+    const std::vector<Array>& arguments = bindings.arguments;
+    const std::vector<Array>& gradients = bindings.gradients;
+    const std::vector<GradientRequest>& requests = bindings.requests;
     if (gradients.empty() && requests.empty()) return;
     MOXIE_REQUIRE(gradients.size() == arguments.size() && requests.size() == arguments.size(),
                   "expected a gradient and a request for each of the {} arguments, found {} and {}",

@@ -30,6 +30,8 @@ struct Bindings {
   std::vector<GradientRequest> requests;
   // For each output, or empty for the executor's own device.
   std::vector<Device> output_devices;
+  // For each output, or empty: an array whose memory it takes if that is large enough.
+  std::vector<Array> spare_outputs;
 };
 
 // What a whole training step does after the backward pass.

@@ -132,6 +132,7 @@ Bindings reshape_bindings(const Executor& executor, const ByName<Shape>& shapes,
                           const ReshapeOptions& options) {
   const Graph& graph = executor.graph();
   Bindings bindings = executor.bindings();
+  bindings.spare_outputs = executor.outputs();
   ByName<Array> bound = by_name(graph.arguments(), bindings.arguments);
   bound.merge(by_name(graph.auxiliary_states(), bindings.auxiliary_states));
   ByName<Shape> old_shapes;

@@ -70,7 +70,7 @@ struct ReshapeOptions {
   bool allow_up_sizing = false;  // an array that is too small is replaced by a new one
 };
 
-// Views of the executor's arrays, in the shapes that follow from `shapes`.
+// Views of the executor's arrays and outputs, in the shapes that follow from `shapes`.
 Bindings reshape_bindings(const Executor& executor, const ByName<Shape>& shapes,
                           const ReshapeOptions& options);
 

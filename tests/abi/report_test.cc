@@ -55,7 +55,7 @@ TEST_CASE("a summary without shapes has null for what is unknown", "[summary]") 
   CHECK(summary["parameters"].is_null());
   CHECK(summary["flops"].is_null());
   CHECK(node_named(summary, "fc1")["shapes"] == Json::parse("[null]"));
-  CHECK(node_named(summary, "fc1_bias")["shapes"] == Json::parse("[[16]]"));
+  CHECK(node_named(summary, "fc1_bias")["shapes"] == Json::parse("[null]"));
   CHECK_THROWS_WITH(summarize(small_classifier(), {{"dta", {1}}}),
                     ContainsSubstring("did you mean 'data'"));
   CHECK_THROWS_WITH(summarize(small_classifier(), {{"data", {1, 2}}, {"fc1_bias", {3}}}),

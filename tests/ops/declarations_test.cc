@@ -67,7 +67,8 @@ TEST_CASE("Every operator has rows that run, and that set each attribute", "[dec
       continue;
     }
     for (const std::string& word : split(signature_of(name), ' ')) {
-      if (word == name || word.find("=INPUT") != word.npos) continue;
+      // A word without "=" is the name, or more of a default that has spaces.
+      if (word.find('=') == word.npos || word.find("=INPUT") != word.npos) continue;
       CAPTURE(word);
       CHECK(covered[name].contains(split(word, '=')[0]));
     }

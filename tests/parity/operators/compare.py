@@ -149,7 +149,7 @@ def reference_results(case: Case, ours: Results) -> Results:
         for stage in ("eager", "bound"):
             results[f"{stage} output {k}"] = y.astype(dtype[0]) if dtype else y
     for i in case.differentiated():
-        gradient = np.ma.masked_all(inputs[i].shape, case.inputs[i].dtype)
+        gradient = np.ma.array(np.zeros(inputs[i].shape, case.inputs[i].dtype), mask=True)
         for at in np.random.default_rng(i).permutation(gradient.size)[:DIFFERENCED_ELEMENTS]:
             slope = (loss(i, at, 1e-6) - loss(i, at, -1e-6)) / 2e-6
             gradient[np.unravel_index(at, gradient.shape)] = slope

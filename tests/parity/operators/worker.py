@@ -11,6 +11,7 @@ import mxnet as mx
 import numpy as np
 from mxnet.base import _LIB, check_call
 
+from operators import custom_operator
 from operators.case import Case, Variation, head_gradient
 from operators.draw import Array
 from operators.results import Description, Refusal, Results
@@ -207,6 +208,7 @@ class Observer:
 
 
 def main() -> None:
+    custom_operator.register()
     connection = Connection(int(sys.argv[1]))
     connection.send(catalog())
     with contextlib.suppress(EOFError):

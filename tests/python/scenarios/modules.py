@@ -82,6 +82,8 @@ larger = executor.reshape(allow_up_sizing=True, data=(5, 3))
 larger.arg_dict["data"][:] = 1
 smaller.arg_dict["data"][:] = 2
 larger.arg_dict["f_bias"][:] = 0
+smaller.forward()
+show("shared outputs", executor.outputs[0][:2])
 show("reshaped", smaller.forward(), larger.forward(), executor.forward())
 show_errors(
     """

@@ -14,7 +14,7 @@ for missing in (
     lambda: store.row_sparse_pull(1, x, row_ids=x),
     lambda: store.set_gradient_compression({"type": "2bit"}),
     lambda: mx.io.LibSVMIter(data_libsvm="table.txt", batch_size=1),
-    lambda: nd.contrib.box_nms(x, topk=1),
+    lambda: nd.contrib.getnnz(x),
     lambda: nd.sparse.retain(x, x),
 ):
     with pytest.raises(NotImplementedError, match="not implemented"):

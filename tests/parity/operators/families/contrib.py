@@ -109,3 +109,11 @@ def nonzero(draw):
 @cases("_npx_constraint_check")
 def constraint(draw):
     return Case([np.ones(draw.shape(0, 3), bool)], {"msg": draw.maybe("Too small.")}, numpy=True)
+
+
+@cases("Custom")
+def custom(draw):
+    op_type, count = draw.choice(("power", 1), ("scaled_power", 2))
+    shape, dtype = draw.shape(), draw.dtype()
+    attributes = {"op_type": op_type, "exponent": draw.maybe(draw.integer(1, 3))}
+    return Case([draw.array(shape, dtype) for _ in range(count)], attributes, condition=4)
