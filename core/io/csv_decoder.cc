@@ -116,14 +116,13 @@ bool Decoder::decode_name(int64_t column, std::string_view cell, T* data, T* lab
   return is_known;
 }
 
-// One pass over the text. Gives up at anything unusual, faults included.
+// One pass over the text.
 template <class T>
-bool Decoder::decode_plain_row(const Reader& reader, T* data, T* label) const {
-  const char separator = reader.layout().separator;
-  const int mark = reader.plain_decimal_mark();
-  const std::string_view row = reader.text();
-  const char* at = row.data();
-  const char* const end = at + row.size();
+bool Decoder::decode_plain_row(const RowText& row, T* data, T* label) const {
+  const char separator = row.separator;
+  const int mark = row.decimal_mark;
+  const char* at = row.text.data();
+  const char* const end = at + row.text.size();
   for (const Column& column : columns_) {
     if (mark == Decimal::kNoMark && column.use == Use::kData && end - at >= 8) {
       int32_t whole = 0;
@@ -205,17 +204,23 @@ void Decoder::decode_any_row(Reader& reader, T* data, T* label) const {
   }
 }
 
-template <class T>
-void Decoder::decode_as(Reader& reader, std::byte* data, std::byte* label) const {
-  T* const elements = reinterpret_cast<T*>(data);
-  T* const target = reinterpret_cast<T*>(label);
-  if (!decode_plain_row(reader, elements, target)) decode_any_row(reader, elements, target);
+template <class Work>
+auto Decoder::with_elements(std::byte* data, std::byte* label, const Work& work) const {
+  const auto as = [&]<class T>(T) {
+    return work(reinterpret_cast<T*>(data), reinterpret_cast<T*>(label));
+  };
+  if (dtype_ == DType::kFloat32) return as(float{});
+  return dtype_ == DType::kInt32 ? as(int32_t{}) : as(int64_t{});
 }
 
-void Decoder::decode(Reader& reader, std::byte* data, std::byte* label) const {
-  if (dtype_ == DType::kFloat32) return decode_as<float>(reader, data, label);
-  if (dtype_ == DType::kInt32) return decode_as<int32_t>(reader, data, label);
-  decode_as<int64_t>(reader, data, label);
+bool Decoder::decode_if_plain(const RowText& row, std::byte* data, std::byte* label) const {
+  return with_elements(data, label, [&](auto... to) { return decode_plain_row(row, to...); });
+}
+
+bool Decoder::decode(Reader& reader, std::byte* data, std::byte* label) const {
+  if (decode_if_plain(RowText(reader), data, label)) return true;
+  with_elements(data, label, [&](auto... to) { decode_any_row(reader, to...); });
+  return false;
 }
 
 }  // namespace moxie::csv

@@ -3,6 +3,7 @@
 
 #include "base/random.h"
 #include "io/batcher.h"
+#include "io/csv_backlog.h"
 #include "io/csv_decoder.h"
 #include "io/csv_description.h"
 #include "io/prefetcher.h"
@@ -156,14 +157,23 @@ class CsvRows : public RowSource {
     batch.data[0].write([&](std::span<std::byte> data) {
       batch.labels[0].write([&](std::span<std::byte> labels) {
         if (!labels_ && !has_label_column_) std::memset(labels.data(), 0, labels.size());
+        // After a plain row, the next ones are likely to be plain too.
+        bool defers = false;
+        backlog_.clear();
         for (int64_t at = std::ssize(batch.indices); at < batch_size; ++at) {
           const auto row = index_.empty() ? next_in_file() : next_in_index();
           if (!row) break;
           std::byte* const label = &labels[at * label_bytes];
-          data_.decoder.decode(data_.table.reader(), &data[at * data_bytes], label);
+          if (defers) {
+            backlog_.add(data_.table, &data[at * data_bytes], label);
+          } else {
+            defers = data_.decoder.decode(data_.table.reader(), &data[at * data_bytes], label) &&
+                     csv::Backlog::repays((batch_size - at) * data_.decoder.data_width());
+          }
           if (labels_) labels_->decoder.decode(labels_->table.reader(), label, nullptr);
           batch.indices.push_back(*row);
         }
+        backlog_.decode(data_.table, data_.decoder);
       });
     });
   }
@@ -235,6 +245,7 @@ class CsvRows : public RowSource {
   }
 
   Source data_;
+  csv::Backlog backlog_;
   std::optional<Source> labels_;
   bool has_label_column_;
   bool is_table_;

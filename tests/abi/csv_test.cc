@@ -413,3 +413,25 @@ TEST_CASE_METHOD(CsvFiles, "a table is described", "[csv]") {
   CHECK(describe("a,b\nTotal,1\nTotal,2\n")["rows"] == 2);
   CHECK_THROWS_WITH(describe(trees, {{"label", "kind"}}), ContainsSubstring("'label'"));
 }
+
+TEST_CASE_METHOD(CsvFiles, "large batches give the same rows, however few are unusual", "[csv]") {
+  constexpr int kRows = 900;
+  constexpr int kColumns = 100;
+  std::mt19937 random(1);
+  std::string text;
+  Floats expected;
+  for (int i = 0; i < kRows * kColumns; ++i) {
+    const int number = static_cast<int>(random() % 1000);
+    const std::pair<std::string, float> forms[] = {{fmt::format("{}", number), number},
+                                                   {fmt::format("\"{}\"", number), number},
+                                                   {fmt::format("{}.5", number), number + 0.5},
+                                                   {"", -1}};
+    const auto& [cell, value] = forms[i > kColumns && random() % 500 == 0 ? 1 + random() % 3 : 0];
+    text += cell + (i % kColumns == kColumns - 1 ? "\n" : ",");
+    expected.push_back(value);
+  }
+  const Attributes options{{"data_shape", "(100,)"}, {"batch_size", "450"}, {"fill_value", "-1"}};
+  CHECK(open(text, options).pass().data == expected);
+  text.insert(text.size() - 1, " kg");
+  CHECK_THROWS_WITH(open(text, options).pass(), ContainsSubstring("line 900, column 100"));
+}

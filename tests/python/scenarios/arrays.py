@@ -57,7 +57,6 @@ row[0] *= 2
 flat[:2] /= 4
 nd.relu(x, out=x)
 show("views write through", x, row, flat)
-show("bulk size", mx.engine.set_bulk_size(8), mx.engine.set_bulk_size(0))
 mx.util.setenv("MOXIE_TEST_VARIABLE", "set")
 show("variable", mx.util.getenv("MOXIE_TEST_VARIABLE"))
 mx.util.setenv("MOXIE_TEST_VARIABLE", None)

@@ -31,6 +31,8 @@ for message, wrong in {
     with pytest.raises(mx.MXNetError, match=message):
         wrong()
 
+assert [mx.engine.set_bulk_size(size) for size in (8, 0)] == [0, 8]
+
 kept = nd.zeros(2)
 store.pull(1, kept)
 assert kept.asnumpy().tolist() == [1, 1]
