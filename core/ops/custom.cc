@@ -55,7 +55,7 @@ struct Custom : Operation {
     op.doc("Runs an operator that is written in the host's language. Other attributes go to it.");
     op.ignore_other_attributes();
     op.input_list("data", "That operator's arguments, and then its auxiliary states.");
-    op.attribute("op_type", op_type, "The name under which it is registered.");
+    op.attribute("op_type", op_type, "The name under which it is registered.").required();
   }
 
   void configure(Signature& signature) override {
@@ -78,10 +78,10 @@ struct Custom : Operation {
 
   void infer_shapes(ShapeFacts& shapes) const override {
     if (!host_) return;
-    // Users' rules index into the first shape, and some work from another when it is unknown.
+    // Users' rules index into the shapes, so they would fail if none were known.
     bool is_ready = shapes.input_count() == 0;
     for (size_t i = 0; i < shapes.input_count(); ++i) {
-      is_ready |= shapes.input(i).is_complete() && (i == 0 || !shapes.input(0).has_rank());
+      is_ready |= shapes.input(i).has_rank();
     }
     if (is_ready) host_->infer_shapes(shapes);
   }
