@@ -17,6 +17,8 @@ PYTHON := .deps/oracle/bin/python
 JDK ?= $(or $(patsubst %/bin/javac,%,$(realpath $(shell command -v javac))),$(abspath .deps/bindings/lib/jvm))
 MAVEN = JAVA_HOME=$(JDK) .deps/bindings/bin/mvn --batch-mode --quiet --file bindings/pom.xml \
   -Drevision=$(file <VERSION) -Dmoxie.build=$(abspath $(BUILD))
+JAVADOC = $(JDK)/bin/javadoc -quiet -Xdoclint:all,-missing -Xwerror -encoding UTF-8 -d $(BUILD)/javadoc \
+  -sourcepath bindings/java/src/main/java:$(BUILD)/generated/java -subpackages ai.moxie >/dev/null
 COMPILE = $(TOOLS)/cmake --build $(BUILD) --parallel $(JOBS)
 
 C_FILES = $(shell find core capi cli cmake bindings examples tests -name '*.cc' -o -name '*.[ch]')
@@ -30,6 +32,7 @@ all: configure ## Build the library, the moxie program and the examples
 
 bindings: glue ## Build the language packages, and install the JVM's for Maven
 	$(MAVEN) -DskipTests install
+	$(JAVADOC)
 
 demo: all ## Train LeNet on Fashion-MNIST, save it, reload it and print its accuracy
 	@BUILD=$(BUILD) scripts/demo
@@ -61,13 +64,16 @@ lint: glue install-lint install-oracle ## Check formatting, types, layering and 
 	$(LINT)/mypy --python-executable $(PYTHON)
 	$(LINT)/shellcheck $(SHELL_FILES)
 	$(LINT)/python scripts/check_includes.py
+	$(MAVEN) --non-recursive spotless:check checkstyle:check
+	$(JAVADOC)
 	$(LINT)/python $(LINT)/run-clang-tidy -clang-tidy-binary $(LINT)/clang-tidy \
 	  -p $(BUILD) -j $(JOBS) -quiet -hide-progress
 
-format: install-lint ## Format the C, C++ and Python
+format: install-lint install-bindings ## Format the C, C++, Java and Python
 	@$(LINT)/clang-format -i $(C_FILES)
 	$(LINT)/ruff check --select I --fix --quiet
 	$(LINT)/ruff format
+	$(MAVEN) --non-recursive spotless:apply
 
 clean: ## Delete what was built, and keep what was installed
 	rm -rf build build-*

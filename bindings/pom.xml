@@ -77,6 +77,46 @@
           </execution>
         </executions>
       </plugin>
+      <!-- These two see all the Java that is written by hand, inside a module or not. -->
+      <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <version>3.5.0</version>
+        <inherited>false</inherited>
+        <configuration>
+          <baseDir>${project.basedir}/..</baseDir>
+          <java>
+            <includes>
+              <include>benchmarks/**/*.java</include>
+              <include>bindings/**/*.java</include>
+              <include>examples/**/*.java</include>
+            </includes>
+            <googleJavaFormat>
+              <version>1.28.0</version>
+            </googleJavaFormat>
+          </java>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-checkstyle-plugin</artifactId>
+        <version>3.6.0</version>
+        <inherited>false</inherited>
+        <configuration>
+          <configLocation>${project.basedir}/checkstyle.xml</configLocation>
+          <sourceDirectories>
+            <directory>${project.basedir}/../benchmarks</directory>
+            <directory>${project.basedir}</directory>
+            <directory>${project.basedir}/../examples</directory>
+          </sourceDirectories>
+        </configuration>
+        <dependencies>
+          <dependency>
+            <groupId>com.puppycrawl.tools</groupId>
+            <artifactId>checkstyle</artifactId>
+            <version>12.3.1</version>
+          </dependency>
+        </dependencies>
+      </plugin>
     </plugins>
   </build>
 </project>

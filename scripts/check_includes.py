@@ -23,7 +23,7 @@ LAYERS = [
     "train",
     "profiler",
 ]
-CLIENTS = ["cli", "examples"]
+CLIENTS = ["bindings", "cli", "examples"]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 VENDOR = re.compile(r"oneapi/|dnnl|hwy/|cblas|openblas|lapack|cuda|cudnn|cublas|nvrtc|omp\.h")
 

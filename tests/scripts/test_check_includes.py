@@ -22,6 +22,7 @@ HEADERS = ["core/base/shape.h", "core/ops/value.h", "capi/guard.h", "capi/includ
         ("cli/a.cc", "<moxie/moxie.h>", None),
         ("cli/a.cc", '"base/shape.h"', "cli/ sees only"),
         ("examples/c/a.c", '"../../capi/guard.h"', "examples/ sees only"),
+        ("bindings/java/a.cc", '"base/shape.h"', "bindings/ sees only"),
     ],
 )
 def test_include(tmp_path, source, header, complaint):

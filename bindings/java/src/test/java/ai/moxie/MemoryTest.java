@@ -43,17 +43,21 @@ class MemoryTest {
 
   @Test
   void anExecutorTakesItsArraysAlongOutOfAScope() {
-    Checks.assertLeavesNothing(() -> {
-      Executor executor;
-      try (ResourceScope scope = new ResourceScope()) {
-        executor = scope.keep(Executor.bind(Symbol.variable("x").add(1), Context.cpu(), Map.of("x", NDArray.ones(1))));
-      }
-      try (ResourceScope scope = new ResourceScope()) {
-        executor.set("x", NDArray.zeros(1)).forward(false);
-        assertEquals(1, executor.outputs().get(0).toScalar());
-      }
-      executor.close();
-    });
+    Checks.assertLeavesNothing(
+        () -> {
+          Executor executor;
+          try (ResourceScope scope = new ResourceScope()) {
+            executor =
+                scope.keep(
+                    Executor.bind(
+                        Symbol.variable("x").add(1), Context.cpu(), Map.of("x", NDArray.ones(1))));
+          }
+          try (ResourceScope scope = new ResourceScope()) {
+            executor.set("x", NDArray.zeros(1)).forward(false);
+            assertEquals(1, executor.outputs().get(0).toScalar());
+          }
+          executor.close();
+        });
   }
 
   private static long peakBytesOf(int arrays) {

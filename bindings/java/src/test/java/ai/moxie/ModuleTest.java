@@ -78,7 +78,10 @@ class ModuleTest {
       public DataBatch nextBatch() {
         check.run();
         row += 16;
-        return row > ROWS ? null : new DataBatch(List.of(points.slice(row - 16, row)), List.of(classes.slice(row - 16, row)));
+        return row > ROWS
+            ? null
+            : new DataBatch(
+                List.of(points.slice(row - 16, row)), List.of(classes.slice(row - 16, row)));
       }
     };
   }
@@ -88,25 +91,40 @@ class ModuleTest {
   void fitsScoresAndSaves(String optimizer, @TempDir Path folder) {
     Module module;
     try (ResourceScope scope = new ResourceScope()) {
-      module = scope.keep(newModule().setOptimizer(Optimizer.create(optimizer, Map.of("learning_rate", 0.2))));
+      module =
+          scope.keep(
+              newModule().setOptimizer(Optimizer.create(optimizer, Map.of("learning_rate", 0.2))));
     }
-    List<Fit.Progress> epochs = module.fit(batches(true)).epochs(15).metrics(Metric.create("ce")).run();
+    List<Fit.Progress> epochs =
+        module.fit(batches(true)).epochs(15).metrics(Metric.create("ce")).run();
     assertEquals(15, epochs.size());
     assertTrue(module.score(batches(false), Metric.accuracy()) > 0.93);
     String prefix = folder.resolve("net").toString();
     module.saveCheckpoint(prefix, 15);
     Module loaded = new Module(Symbol.load(prefix + "-symbol.json")).loadCheckpoint(prefix, 15);
-    assertArrayEquals(module.predict(points).toArray(), loaded.predict(DataIter.of(points, null, 40, false)).get(0).toArray(), 1e-6f);
+    assertArrayEquals(
+        module.predict(points).toArray(),
+        loaded.predict(DataIter.of(points, null, 40, false)).get(0).toArray(),
+        1e-6f);
   }
 
   @Test
   void usersCodeTakesThePlaceOfTheLibrarys() {
-    Metric mine = Metric.of("mine", (label, output) -> Ops.mean(Ops.argmax(output).axis(1).get().equal(label)).get().toScalar());
+    Metric mine =
+        Metric.of(
+            "mine",
+            (label, output) ->
+                Ops.mean(Ops.argmax(output).axis(1).get().equal(label)).get().toScalar());
     Module first = newModule();
     Module second = newModule();
     Moxie.seed(2);
-    Fit.Progress end = first.fit(ownBatches(System::gc)).initializer((name, array) -> Initializer.xavier().init(name, array))
-        .metrics(mine, Metric.accuracy()).run().get(0);
+    Fit.Progress end =
+        first
+            .fit(ownBatches(System::gc))
+            .initializer((name, array) -> Initializer.xavier().init(name, array))
+            .metrics(mine, Metric.accuracy())
+            .run()
+            .get(0);
     Moxie.seed(2);
     second.fit(batches(false)).run();
     assertEquals(end.training().get("accuracy"), end.training().get("mine"), 1e-6);
@@ -116,37 +134,62 @@ class ModuleTest {
   @Test
   void whatUsersCodeThrowsComesOutOfFit() {
     RuntimeException mine = new RuntimeException();
-    Runnable fail = () -> {
-      throw mine;
-    };
-    Metric failing = Metric.of("failing", (label, output) -> {
-      throw mine;
-    });
-    List<Supplier<Fit>> fits = List.of(
-        () -> newModule().fit(ownBatches(fail)),
-        () -> newModule().fit(batches(false)).initializer((name, array) -> fail.run()),
-        () -> newModule().fit(batches(false)).metrics(failing),
-        () -> newModule().fit(batches(false)).validation(batches(false), failing),
-        () -> newModule().fit(batches(false)).onBatch(progress -> fail.run()),
-        () -> newModule().fit(batches(false)).onEpoch(progress -> fail.run()));
-    Checks.assertLeavesNothing(() -> {
-      try (ResourceScope scope = new ResourceScope()) {
-        fits.forEach(fit -> assertSame(mine, assertThrows(RuntimeException.class, fit.get()::run)));
-      }
-    });
+    Runnable fail =
+        () -> {
+          throw mine;
+        };
+    Metric failing =
+        Metric.of(
+            "failing",
+            (label, output) -> {
+              throw mine;
+            });
+    List<Supplier<Fit>> fits =
+        List.of(
+            () -> newModule().fit(ownBatches(fail)),
+            () -> newModule().fit(batches(false)).initializer((name, array) -> fail.run()),
+            () -> newModule().fit(batches(false)).metrics(failing),
+            () -> newModule().fit(batches(false)).validation(batches(false), failing),
+            () -> newModule().fit(batches(false)).onBatch(progress -> fail.run()),
+            () -> newModule().fit(batches(false)).onEpoch(progress -> fail.run()));
+    Checks.assertLeavesNothing(
+        () -> {
+          try (ResourceScope scope = new ResourceScope()) {
+            fits.forEach(
+                fit -> assertSame(mine, assertThrows(RuntimeException.class, fit.get()::run)));
+          }
+        });
   }
 
   @Test
   void trainingStopsWhenAsked() {
-    assertEquals(3, newModule().fit(batches(false)).epochs(9).onEpoch(progress -> {
-      if (progress.epoch() == 2) {
-        progress.stop();
-      }
-    }).run().size());
-    assertTrue(newModule().fit(batches(false)).epochs(500).optimizer(Optimizer.sgd(1, 0))
-        .validation(batches(false), Metric.accuracy()).earlyStopping(2, true).run().size() < 500);
+    assertEquals(
+        3,
+        newModule()
+            .fit(batches(false))
+            .epochs(9)
+            .onEpoch(
+                progress -> {
+                  if (progress.epoch() == 2) {
+                    progress.stop();
+                  }
+                })
+            .run()
+            .size());
+    assertTrue(
+        newModule()
+                .fit(batches(false))
+                .epochs(500)
+                .optimizer(Optimizer.sgd(1, 0))
+                .validation(batches(false), Metric.accuracy())
+                .earlyStopping(2, true)
+                .run()
+                .size()
+            < 500);
     Fit endless = newModule().fit(batches(false)).epochs(Integer.MAX_VALUE);
-    assertThrows(CancellationException.class, endless.onEpoch(progress -> Thread.currentThread().interrupt())::run);
+    assertThrows(
+        CancellationException.class,
+        endless.onEpoch(progress -> Thread.currentThread().interrupt())::run);
     assertTrue(Thread.interrupted());
   }
 
@@ -168,13 +211,14 @@ class ModuleTest {
   void changingBatchSizesLeaveMemoryFlat() {
     Module module = newModule();
     module.fit(batches(false)).run();
-    Runnable upAndDown = () -> {
-      for (int i = 0; i < 1000; i++) {
-        try (ResourceScope scope = new ResourceScope()) {
-          module.predict(points.slice(0, i % 2 == 0 ? 1 : 8));
-        }
-      }
-    };
+    Runnable upAndDown =
+        () -> {
+          for (int i = 0; i < 1000; i++) {
+            try (ResourceScope scope = new ResourceScope()) {
+              module.predict(points.slice(0, i % 2 == 0 ? 1 : 8));
+            }
+          }
+        };
     upAndDown.run();
     long bytes = Moxie.liveBytes();
     Checks.assertLeavesNothing(upAndDown);
@@ -184,10 +228,14 @@ class ModuleTest {
   @Test
   void bucketsShareTheirParameters() {
     List<Long> asked = new ArrayList<>();
-    Module module = Module.bucketing(newModule(), 1, key -> {
-      asked.add(key);
-      return classifier(Symbol.variable("data").multiply(key));
-    });
+    Module module =
+        Module.bucketing(
+            newModule(),
+            1,
+            key -> {
+              asked.add(key);
+              return classifier(Symbol.variable("data").multiply(key));
+            });
     module.fit(batches(false)).run();
     System.gc();
     float[] doubled = module.predict(points.multiply(2)).toArray();
@@ -211,7 +259,9 @@ class ModuleTest {
   void aTableIsReadInBatches(@TempDir Path folder) throws IOException {
     Path table = Files.writeString(folder.resolve("x.csv"), "1.5,2\n3,4\n5,6\n");
     List<Integer> padding = new ArrayList<>();
-    for (DataBatch batch : DataIter.create("CSVIter", Map.of("data_csv", table, "data_shape", Shape.of(2), "batch_size", 2))) {
+    for (DataBatch batch :
+        DataIter.create(
+            "CSVIter", Map.of("data_csv", table, "data_shape", Shape.of(2), "batch_size", 2))) {
       padding.add(batch.pad());
       assertEquals(Shape.of(2, 2), batch.data().get(0).shape());
     }
@@ -258,7 +308,8 @@ class ModuleTest {
     module.fit(batches(false)).optimizer(Optimizer.adam(0.1)).epochs(10).run();
     assertTrue(module.score(batches(false), Metric.accuracy()) > 0.93);
     Module failing = new Module(classifier(scale(Symbol.variable("data"), 0)));
-    Checks.assertFails(ArithmeticException.class, "a factor of 0", failing.fit(batches(false))::run);
+    Checks.assertFails(
+        ArithmeticException.class, "a factor of 0", failing.fit(batches(false))::run);
     assertThrows(NumberFormatException.class, () -> scale(x, "two"));
   }
 }

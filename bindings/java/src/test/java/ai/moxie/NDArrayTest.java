@@ -16,8 +16,8 @@ import ai.moxie.javaapi.DataDesc;
 import ai.moxie.javaapi.KVStore;
 import ai.moxie.javaapi.Layout;
 import ai.moxie.javaapi.MoxieException;
-import ai.moxie.javaapi.NDArray$;
 import ai.moxie.javaapi.NDArray;
+import ai.moxie.javaapi.NDArray$;
 import ai.moxie.javaapi.Ops;
 import ai.moxie.javaapi.Shape;
 import ai.moxie.javaapi.dotParam;
@@ -73,9 +73,16 @@ class NDArrayTest {
     buffer.putFloat(9).putFloat(4, 2).putFloat(8, 3);
     NDArray wrapped = NDArray.wrap(buffer, Shape.of(2), DType.FLOAT32);
     wrapped.multiplyInplace(wrapped).waitToRead();
-    assertEquals(List.of(9f, 4f, 9f), List.of(buffer.getFloat(0), buffer.getFloat(4), buffer.getFloat(8)));
-    Checks.assertFails(IllegalArgumentException.class, "expected 12 bytes", () -> NDArray.wrap(buffer, Shape.of(3), DType.FLOAT32));
-    Checks.assertFails(IllegalArgumentException.class, "nativeOrder", () -> NDArray.wrap(ByteBuffer.allocateDirect(4), Shape.of(1), DType.INT32));
+    assertEquals(
+        List.of(9f, 4f, 9f), List.of(buffer.getFloat(0), buffer.getFloat(4), buffer.getFloat(8)));
+    Checks.assertFails(
+        IllegalArgumentException.class,
+        "expected 12 bytes",
+        () -> NDArray.wrap(buffer, Shape.of(3), DType.FLOAT32));
+    Checks.assertFails(
+        IllegalArgumentException.class,
+        "nativeOrder",
+        () -> NDArray.wrap(ByteBuffer.allocateDirect(4), Shape.of(1), DType.INT32));
 
     NDArray array = NDArray.ones(1 << 18);
     FloatBuffer view = array.asByteBuffer().asFloatBuffer().put(0, 5);
@@ -98,17 +105,22 @@ class NDArrayTest {
   void printingAbridgesAndLeavesNothing() {
     NDArray small = NDArray.of(new float[] {1, 2.5f, 3, 4}, 2, 2);
     NDArray large = NDArray.arange(0, 2000, 1, 1, null, DType.INT32);
-    Checks.assertLeavesNothing(() -> {
-      assertEquals("[[1.0, 2.5],\n [3.0, 4.0]]\n<NDArray (2,2) cpu(0) float32>", small.toString());
-      assertTrue(large.toString().startsWith("[0, 1, 2, ..., 1997, 1998, 1999]"));
-    });
+    Checks.assertLeavesNothing(
+        () -> {
+          assertEquals(
+              "[[1.0, 2.5],\n [3.0, 4.0]]\n<NDArray (2,2) cpu(0) float32>", small.toString());
+          assertTrue(large.toString().startsWith("[0, 1, 2, ..., 1997, 1998, 1999]"));
+        });
   }
 
   @Test
   void mistakesAreExceptions() {
-    Checks.assertFails(MoxieException.class, "broadcast_add", () -> NDArray.ones(2).add(NDArray.ones(3)));
-    Checks.assertLeavesNothing(() -> assertThrows(MoxieException.class, () -> NDArray.of(new float[3], 2, 2)));
-    Checks.assertFails(MoxieException.class, "gpu", () -> NDArray.ones(Shape.of(1), Context.gpu(), null));
+    Checks.assertFails(
+        MoxieException.class, "broadcast_add", () -> NDArray.ones(2).add(NDArray.ones(3)));
+    Checks.assertLeavesNothing(
+        () -> assertThrows(MoxieException.class, () -> NDArray.of(new float[3], 2, 2)));
+    Checks.assertFails(
+        MoxieException.class, "gpu", () -> NDArray.ones(Shape.of(1), Context.gpu(), null));
     assertThrows(NullPointerException.class, () -> NDArray.load((String) null));
   }
 
@@ -116,7 +128,8 @@ class NDArrayTest {
   void typedOperatorsTakeAttributes() {
     NDArray x = NDArray.of(new float[] {1, 2, 3, 4}, 2, 2);
     Checks.assertValues(Ops.sum(x).axis(1).get(), 3, 7);
-    Checks.assertValues(Ops.fullyConnected(x, 1).weight(NDArray.ones(1, 2)).noBias(true).get(), 3, 7);
+    Checks.assertValues(
+        Ops.fullyConnected(x, 1).weight(NDArray.ones(1, 2)).noBias(true).get(), 3, 7);
     Checks.assertValues(Ops.concat(List.of(x, x)).dim(1).get().at(1), 3, 4, 3, 4);
     Checks.assertValues(Ops.split(x, 2).getAll().get(1), 2, 4);
     Ops.clip(x, 2, 3).into(x);
@@ -134,7 +147,8 @@ class NDArrayTest {
     assertEquals(new Shape(List.of(1, 1, 2)), NDArray.expand_dims(x, 0, null)[0].shape());
     NDArray ones = NDArray.ones(Context.cpu(), new int[] {1, 2});
     Checks.assertValues(NDArray.concat(new NDArray[] {x, ones}, 2, 0, null)[0], 3, 4, 1, 1);
-    assertEquals(DType.Float32(), new DataDesc("data", x.shape(), DType.Float32(), Layout.NT()).dtype());
+    assertEquals(
+        DType.Float32(), new DataDesc("data", x.shape(), DType.Float32(), Layout.NT()).dtype());
   }
 
   @Test
@@ -156,9 +170,10 @@ class NDArrayTest {
     store.push("w", List.of(value, value));
     store.pull("w", List.of(value));
     Checks.assertValues(value, 3, 3);
-    store.setUpdateRule((key, sum, stored) -> {
-      throw new ArithmeticException(key);
-    });
+    store.setUpdateRule(
+        (key, sum, stored) -> {
+          throw new ArithmeticException(key);
+        });
     Checks.assertFails(ArithmeticException.class, "w", () -> store.push("w", List.of(value)));
   }
 }

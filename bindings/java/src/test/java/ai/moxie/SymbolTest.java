@@ -58,8 +58,12 @@ class SymbolTest {
 
   @Test
   void executorsDifferentiateReshapeAndReport() {
-    Executor executor = Executor.simpleBind(layer, Context.cpu(), List.of(new DataDesc("data", Shape.of(1, 2))),
-        name -> name.equals("data") ? GradReq.NULL : GradReq.WRITE);
+    Executor executor =
+        Executor.simpleBind(
+            layer,
+            Context.cpu(),
+            List.of(new DataDesc("data", Shape.of(1, 2))),
+            name -> name.equals("data") ? GradReq.NULL : GradReq.WRITE);
     executor.set("data", NDArray.of(new float[] {1, 2}, 1, 2)).arguments().get("fc_weight").set(1);
     List<String> seen = new ArrayList<>();
     executor.setMonitor((name, array) -> seen.add(name + Arrays.toString(array.toArray())), false);

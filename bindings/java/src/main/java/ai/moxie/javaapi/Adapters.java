@@ -37,7 +37,8 @@ final class Adapters implements AutoCloseable {
     if (metric instanceof BuiltinMetric) {
       return (BuiltinMetric) metric;
     }
-    return add(new BuiltinMetric(Native.metricOfCallbacks(metric.name(), hold(new Measure(metric)))));
+    return add(
+        new BuiltinMetric(Native.metricOfCallbacks(metric.name(), hold(new Measure(metric)))));
   }
 
   NativeResource initializer(Initializer initializer) {
@@ -77,10 +78,18 @@ final class Adapters implements AutoCloseable {
       }
       if (batch.data().size() != dataCount || batch.labels().size() < labelCount) {
         throw new IllegalArgumentException(
-            "expected a batch of " + dataCount + " data and " + labelCount + " label arrays, found "
-                + batch.data().size() + " and " + batch.labels().size());
+            "expected a batch of "
+                + dataCount
+                + " data and "
+                + labelCount
+                + " label arrays, found "
+                + batch.data().size()
+                + " and "
+                + batch.labels().size());
       }
-      NDArray[] arrays = Stream.concat(batch.data().stream(), batch.labels().stream().limit(labelCount)).toArray(NDArray[]::new);
+      NDArray[] arrays =
+          Stream.concat(batch.data().stream(), batch.labels().stream().limit(labelCount))
+              .toArray(NDArray[]::new);
       Stream.of(arrays).forEach(NDArray::requireOpen);
       return LongStream.concat(
               LongStream.of(batch.pad(), batch.bucket().orElse(DataBatch.NO_BUCKET), dataCount),

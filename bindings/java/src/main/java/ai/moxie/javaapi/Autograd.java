@@ -58,7 +58,8 @@ public final class Autograd {
    * @param headGradients one for each head, or empty for ones
    * @param retainGraph whether there may be another backward pass
    */
-  public static void backward(List<NDArray> heads, List<NDArray> headGradients, boolean retainGraph, boolean isTraining) {
+  public static void backward(
+      List<NDArray> heads, List<NDArray> headGradients, boolean retainGraph, boolean isTraining) {
     differentiate(heads, headGradients, List.of(), retainGraph, false, isTraining);
   }
 
@@ -67,19 +68,32 @@ public final class Autograd {
    *
    * @param createGraph whether the results are recorded, for gradients of a higher order
    */
-  public static List<NDArray> grad(List<NDArray> heads, List<NDArray> variables, boolean createGraph) {
+  public static List<NDArray> grad(
+      List<NDArray> heads, List<NDArray> variables, boolean createGraph) {
     if (variables.isEmpty()) {
       return List.of();
     }
     return differentiate(heads, List.of(), variables, createGraph, createGraph, true);
   }
 
-  private static List<NDArray> differentiate(List<NDArray> heads, List<NDArray> headGradients, List<NDArray> variables,
-      boolean retainGraph, boolean createGraph, boolean isTraining) {
+  private static List<NDArray> differentiate(
+      List<NDArray> heads,
+      List<NDArray> headGradients,
+      List<NDArray> variables,
+      boolean retainGraph,
+      boolean createGraph,
+      boolean isTraining) {
     if (!headGradients.isEmpty() && headGradients.size() != heads.size()) {
-      throw new IllegalArgumentException("expected " + heads.size() + " head gradients, found " + headGradients.size());
+      throw new IllegalArgumentException(
+          "expected " + heads.size() + " head gradients, found " + headGradients.size());
     }
-    return NDArray.adopt(Native.backward(NativeResource.toArray(heads), NativeResource.toArray(headGradients),
-        NativeResource.toArray(variables), retainGraph, createGraph, isTraining));
+    return NDArray.adopt(
+        Native.backward(
+            NativeResource.toArray(heads),
+            NativeResource.toArray(headGradients),
+            NativeResource.toArray(variables),
+            retainGraph,
+            createGraph,
+            isTraining));
   }
 }

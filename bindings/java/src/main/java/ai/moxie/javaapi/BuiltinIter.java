@@ -21,7 +21,12 @@ public final class BuiltinIter extends NativeResource implements DataIter {
     if (marks.length == 0) {
       return null;
     }
-    return new DataBatch(NDArray.adopt(parts[0]), NDArray.adopt(parts[1]), (int) marks[0], marks[1], (long[]) parts[3]);
+    return new DataBatch(
+        NDArray.adopt(parts[0]),
+        NDArray.adopt(parts[1]),
+        (int) marks[0],
+        marks[1],
+        (long[]) parts[3]);
   }
 
   /** Returns the name that each label stands for; none if the data does not name its classes. */

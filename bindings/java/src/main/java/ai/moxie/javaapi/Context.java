@@ -5,7 +5,8 @@ import java.util.List;
 /** A device: where arrays live and work runs. */
 public final class Context {
   /** By the library's codes. */
-  private static final List<String> TYPES = List.of("", "cpu", "gpu", "cpu_pinned", "", "cpu_shared");
+  private static final List<String> TYPES =
+      List.of("", "cpu", "gpu", "cpu_pinned", "", "cpu_shared");
 
   private final int type;
   private final int id;
@@ -14,7 +15,8 @@ public final class Context {
   public Context(String deviceType, int deviceId) {
     this(TYPES.indexOf(deviceType), deviceId);
     if (type <= 0) {
-      throw new IllegalArgumentException("expected the device type cpu or gpu, found " + deviceType);
+      throw new IllegalArgumentException(
+          "expected the device type cpu or gpu, found " + deviceType);
     }
   }
 

@@ -11,7 +11,8 @@ import java.util.function.Function;
  */
 public interface CustomOperator {
   /** Makes the name known. The factory gets the operator's other attributes. */
-  static void register(String name, Function<Map<String, String>, ? extends CustomOperator> factory) {
+  static void register(
+      String name, Function<Map<String, String>, ? extends CustomOperator> factory) {
     CustomOperatorBridge.register(name, factory);
   }
 
@@ -40,12 +41,14 @@ public interface CustomOperator {
    * default all are the first argument's. An unknown one has no extents.
    */
   default List<Shape> inferShapes(List<Shape> arguments) {
-    return Collections.nCopies(arguments.size() + outputs().size() + auxiliaryStates().size(), arguments.get(0));
+    return Collections.nCopies(
+        arguments.size() + outputs().size() + auxiliaryStates().size(), arguments.get(0));
   }
 
   /** Likewise for the dtypes, where unknown is null. */
   default List<DType> inferTypes(List<DType> arguments) {
-    return Collections.nCopies(arguments.size() + outputs().size() + auxiliaryStates().size(),
+    return Collections.nCopies(
+        arguments.size() + outputs().size() + auxiliaryStates().size(),
         arguments.isEmpty() ? DType.FLOAT32 : arguments.get(0));
   }
 

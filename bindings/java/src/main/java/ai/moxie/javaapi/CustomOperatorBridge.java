@@ -13,7 +13,8 @@ import java.util.stream.Stream;
 /** A CustomOperator in the terms of custom.cc, which calls the methods of this and its parts. */
 final class CustomOperatorBridge {
   private static final int TAGS = 5;
-  private static final Map<String, Function<Map<String, String>, ? extends CustomOperator>> FACTORIES = new ConcurrentHashMap<>();
+  private static final Map<String, Function<Map<String, String>, ? extends CustomOperator>>
+      FACTORIES = new ConcurrentHashMap<>();
 
   static {
     Native.customSetRegistry(new Registry());
@@ -27,13 +28,15 @@ final class CustomOperatorBridge {
     this.operator = operator;
   }
 
-  static void register(String name, Function<Map<String, String>, ? extends CustomOperator> factory) {
+  static void register(
+      String name, Function<Map<String, String>, ? extends CustomOperator> factory) {
     FACTORIES.put(name, factory);
     Native.customRegister(name);
   }
 
   String[] names(int which) {
-    return Options.strings(List.of(operator.arguments(), operator.outputs(), operator.auxiliaryStates()).get(which));
+    return Options.strings(
+        List.of(operator.arguments(), operator.outputs(), operator.auxiliaryStates()).get(which));
   }
 
   int[] headCount() {
@@ -41,13 +44,17 @@ final class CustomOperatorBridge {
   }
 
   long[][] shapes(long[][] known) {
-    List<Shape> found = operator.inferShapes(shapesOf(known).subList(0, operator.arguments().size()));
+    List<Shape> found =
+        operator.inferShapes(shapesOf(known).subList(0, operator.arguments().size()));
     return counted(found, known.length).map(Shape::toLongArray).toArray(long[][]::new);
   }
 
   int[] types(int[] known) {
-    List<DType> found = operator.inferTypes(dtypesOf(known).subList(0, operator.arguments().size()));
-    return counted(found, known.length).mapToInt(dtype -> dtype == null ? -1 : dtype.id()).toArray();
+    List<DType> found =
+        operator.inferTypes(dtypesOf(known).subList(0, operator.arguments().size()));
+    return counted(found, known.length)
+        .mapToInt(dtype -> dtype == null ? -1 : dtype.id())
+        .toArray();
   }
 
   Object kernel(String device, long[][] shapes, int[] dtypes) {
@@ -58,7 +65,12 @@ final class CustomOperatorBridge {
 
   private <F> Stream<F> counted(List<F> found, int expected) {
     if (found.size() != expected) {
-      throw new IllegalStateException(type + ": expected to infer " + expected + " arguments, outputs and states, found " + found);
+      throw new IllegalStateException(
+          type
+              + ": expected to infer "
+              + expected
+              + " arguments, outputs and states, found "
+              + found);
     }
     return found.stream();
   }
@@ -90,7 +102,8 @@ final class CustomOperatorBridge {
 
     void run(boolean isForward, long[] handles, int[] tags, boolean isTraining) {
       List<NDArray> arrays = NDArray.adopt(handles);
-      List<List<NDArray>> byTag = Stream.<List<NDArray>>generate(ArrayList::new).limit(TAGS).collect(Collectors.toList());
+      List<List<NDArray>> byTag =
+          Stream.<List<NDArray>>generate(ArrayList::new).limit(TAGS).collect(Collectors.toList());
       for (int i = 0; i < tags.length; i++) {
         byTag.get(tags[i]).add(arrays.get(i));
       }

@@ -19,7 +19,11 @@ public final class DataDesc {
   public DataDesc(String name, Shape shape, DType dtype, String layout) {
     if (!layout.equals(Layout.UNDEFINED()) && layout.length() != shape.size()) {
       throw new IllegalArgumentException(
-          name + ": expected a layout with a letter for each axis of " + shape + ", found " + layout);
+          name
+              + ": expected a layout with a letter for each axis of "
+              + shape
+              + ", found "
+              + layout);
     }
     this.name = Objects.requireNonNull(name);
     this.shape = shape;

@@ -21,7 +21,12 @@ public final class Executor extends NativeResource {
   private Callback monitor;
 
   /** Takes over the arrays, of which gradients may be null. */
-  private Executor(long handle, Context context, List<String> argumentNames, List<String> stateNames, List<List<NDArray>> arrays) {
+  private Executor(
+      long handle,
+      Context context,
+      List<String> argumentNames,
+      List<String> stateNames,
+      List<List<NDArray>> arrays) {
     super(Kind.EXECUTOR, handle);
     this.context = context;
     this.argumentNames = argumentNames;
@@ -31,8 +36,13 @@ public final class Executor extends NativeResource {
     states = ownByName(stateNames, arrays.get(2));
   }
 
-  private static Executor adopt(Object[] bound, Context context, List<String> argumentNames, List<String> stateNames) {
-    return new Executor(((long[]) bound[0])[0], context, argumentNames, stateNames,
+  private static Executor adopt(
+      Object[] bound, Context context, List<String> argumentNames, List<String> stateNames) {
+    return new Executor(
+        ((long[]) bound[0])[0],
+        context,
+        argumentNames,
+        stateNames,
         List.of(NDArray.adopt(bound[1]), NDArray.adopt(bound[2]), NDArray.adopt(bound[3])));
   }
 
@@ -51,11 +61,18 @@ public final class Executor extends NativeResource {
    *
    * @param requests says for each argument's name what to do with its gradient
    */
-  public static Executor simpleBind(Symbol symbol, Context context, List<DataDesc> inputs, Function<String, GradReq> requests) {
+  public static Executor simpleBind(
+      Symbol symbol, Context context, List<DataDesc> inputs, Function<String, GradReq> requests) {
     List<String> names = symbol.listArguments();
-    Object[] bound = Native.executorSimpleBind(symbol, context.deviceTypeid(), context.deviceId(),
-        names.stream().map(requests).map(GradReq::toString).toArray(String[]::new),
-        DataDesc.names(inputs), DataDesc.shapes(inputs), DataDesc.dtypes(inputs));
+    Object[] bound =
+        Native.executorSimpleBind(
+            symbol,
+            context.deviceTypeid(),
+            context.deviceId(),
+            names.stream().map(requests).map(GradReq::toString).toArray(String[]::new),
+            DataDesc.names(inputs),
+            DataDesc.shapes(inputs),
+            DataDesc.dtypes(inputs));
     return adopt(bound, context, names, symbol.listAuxiliaryStates());
   }
 
@@ -71,28 +88,45 @@ public final class Executor extends NativeResource {
    * @param gradients for those arguments that need one
    * @param groups the device of each ctx_group
    */
-  public static Executor bind(Symbol symbol, Context context, Map<String, NDArray> arrays, Map<String, NDArray> gradients,
-      Function<String, GradReq> requests, Map<String, Context> groups) {
+  public static Executor bind(
+      Symbol symbol,
+      Context context,
+      Map<String, NDArray> arrays,
+      Map<String, NDArray> gradients,
+      Function<String, GradReq> requests,
+      Map<String, Context> groups) {
     List<String> names = symbol.listArguments();
     List<String> stateNames = symbol.listAuxiliaryStates();
     try (ResourceScope scope = new ResourceScope()) {
-      List<List<NDArray>> lists = List.of(pick(names, arrays, true), pick(names, gradients, false), pick(stateNames, arrays, true));
-      long handle = Native.executorBind(symbol, context.deviceTypeid(), context.deviceId(),
-          Options.strings(groups.keySet()),
-          groups.values().stream().mapToInt(Context::deviceTypeid).toArray(),
-          groups.values().stream().mapToInt(Context::deviceId).toArray(),
-          toArray(lists.get(0)), toArray(lists.get(1)),
-          names.stream().mapToInt(name -> requests.apply(name).code).toArray(), toArray(lists.get(2)));
+      List<List<NDArray>> lists =
+          List.of(
+              pick(names, arrays, true),
+              pick(names, gradients, false),
+              pick(stateNames, arrays, true));
+      long handle =
+          Native.executorBind(
+              symbol,
+              context.deviceTypeid(),
+              context.deviceId(),
+              Options.strings(groups.keySet()),
+              groups.values().stream().mapToInt(Context::deviceTypeid).toArray(),
+              groups.values().stream().mapToInt(Context::deviceId).toArray(),
+              toArray(lists.get(0)),
+              toArray(lists.get(1)),
+              names.stream().mapToInt(name -> requests.apply(name).code).toArray(),
+              toArray(lists.get(2)));
       return scope.keep(new Executor(handle, context, names, stateNames, lists));
     }
   }
 
-  private static List<NDArray> pick(List<String> names, Map<String, NDArray> arrays, boolean needsAll) {
+  private static List<NDArray> pick(
+      List<String> names, Map<String, NDArray> arrays, boolean needsAll) {
     List<NDArray> picked = new ArrayList<>();
     for (String name : names) {
       NDArray array = arrays.get(name);
       if (array == null && needsAll) {
-        throw new IllegalArgumentException("expected an array for " + name + ", found only " + arrays.keySet());
+        throw new IllegalArgumentException(
+            "expected an array for " + name + ", found only " + arrays.keySet());
       }
       picked.add(array == null ? null : array.share());
     }
@@ -106,8 +140,15 @@ public final class Executor extends NativeResource {
    * @param mayGrow whether an array that is too small is replaced by a new one
    */
   public Executor reshape(List<DataDesc> inputs, boolean partial, boolean mayGrow) {
-    Object[] bound = Native.executorReshape(this, context.deviceTypeid(), context.deviceId(), partial, mayGrow,
-        DataDesc.names(inputs), DataDesc.shapes(inputs));
+    Object[] bound =
+        Native.executorReshape(
+            this,
+            context.deviceTypeid(),
+            context.deviceId(),
+            partial,
+            mayGrow,
+            DataDesc.names(inputs),
+            DataDesc.shapes(inputs));
     return adopt(bound, context, argumentNames, stateNames);
   }
 

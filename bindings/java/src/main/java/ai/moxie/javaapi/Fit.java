@@ -75,7 +75,8 @@ public final class Fit {
    * @param higherIsBetter true for an accuracy, and false for an error
    */
   public Fit earlyStopping(int patience, boolean higherIsBetter) {
-    stopping.putAll(Map.of("patience", patience, "restore_best", true, "goal", higherIsBetter ? "max" : "min"));
+    stopping.putAll(
+        Map.of("patience", patience, "restore_best", true, "goal", higherIsBetter ? "max" : "min"));
     return this;
   }
 
@@ -103,8 +104,12 @@ public final class Fit {
       Native.moduleSetInitializer(module, adapters.initializer(initializer));
       if (validationData != null) {
         Options text = new Options(stopping);
-        Native.moduleSetValidation(module, adapters.iterator(validationData, module.dataCount, module.labelCount),
-            adapters.metrics(validationMetrics), text.keys, text.values);
+        Native.moduleSetValidation(
+            module,
+            adapters.iterator(validationData, module.dataCount, module.labelCount),
+            adapters.metrics(validationMetrics),
+            text.keys,
+            text.values);
       }
       Native.moduleFit(module, batches, adapters.metrics(metrics), beginEpoch, endEpoch, listener);
     } finally {
@@ -139,7 +144,8 @@ public final class Fit {
     private final Map<String, Double> validation;
     private boolean stops;
 
-    private Progress(int epoch, long batches, Map<String, Double> training, Map<String, Double> validation) {
+    private Progress(
+        int epoch, long batches, Map<String, Double> training, Map<String, Double> validation) {
       this.epoch = epoch;
       this.batches = batches;
       this.training = training;
@@ -173,7 +179,13 @@ public final class Fit {
 
     @Override
     public String toString() {
-      return "epoch " + epoch + " batch " + batches + " training " + training + (validation.isEmpty() ? "" : " validation " + validation);
+      return "epoch "
+          + epoch
+          + " batch "
+          + batches
+          + " training "
+          + training
+          + (validation.isEmpty() ? "" : " validation " + validation);
     }
   }
 
@@ -188,7 +200,12 @@ public final class Fit {
       if (!endsEpoch && batchCallbacks.isEmpty()) {
         return new long[1];
       }
-      Progress progress = new Progress((int) epoch, batches, valuesOf(metrics), valuesOf(endsEpoch ? validationMetrics : List.of()));
+      Progress progress =
+          new Progress(
+              (int) epoch,
+              batches,
+              valuesOf(metrics),
+              valuesOf(endsEpoch ? validationMetrics : List.of()));
       if (endsEpoch) {
         history.add(progress);
       }

@@ -37,6 +37,8 @@ public final class Inferred<F> {
 
   /** Returns whether nothing is unknown. */
   public boolean isComplete() {
-    return Stream.of(arguments, outputs, auxiliaryStates).flatMap(List::stream).allMatch(Objects::nonNull);
+    return Stream.of(arguments, outputs, auxiliaryStates)
+        .flatMap(List::stream)
+        .allMatch(Objects::nonNull);
   }
 }

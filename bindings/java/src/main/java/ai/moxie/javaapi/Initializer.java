@@ -5,7 +5,9 @@ import java.util.Map;
 /** Gives parameters their first values. */
 @FunctionalInterface
 public interface Initializer {
-  /** Fills a parameter, which holds zeros. The array is closed afterwards if a module calls this. */
+  /**
+   * Fills a parameter, which holds zeros. The array is closed afterwards if a module calls this.
+   */
   void init(String name, NDArray array);
 
   /**

@@ -34,7 +34,9 @@ public interface Metric {
     return create("accuracy");
   }
 
-  /** Returns the mean over all rows of a function that gives the mean over a label and an output. */
+  /**
+   * Returns the mean over all rows of a function that gives the mean over a label and an output.
+   */
   static Metric of(String name, ToDoubleBiFunction<NDArray, NDArray> measure) {
     return new Metric() {
       private double sum;

@@ -22,6 +22,7 @@ public final class Module extends NativeResource {
 
   final int dataCount;
   final int labelCount;
+
   // Native code holds this weakly.
   @SuppressWarnings("unused")
   private final Object callbacks;
@@ -60,14 +61,20 @@ public final class Module extends NativeResource {
    * @param defaultBucket has every parameter, and is the one that is bound and saved
    * @param symbols is asked once for each other key
    */
-  public static Module bucketing(Module defaultBucket, long defaultKey, LongFunction<Symbol> symbols) {
+  public static Module bucketing(
+      Module defaultBucket, long defaultKey, LongFunction<Symbol> symbols) {
     Buckets buckets = new Buckets(symbols);
-    return new Module(Native.moduleBucketing(defaultBucket, defaultKey, buckets), defaultBucket.dataCount, defaultBucket.labelCount, buckets);
+    return new Module(
+        Native.moduleBucketing(defaultBucket, defaultKey, buckets),
+        defaultBucket.dataCount,
+        defaultBucket.labelCount,
+        buckets);
   }
 
   /** Gives the shapes of the inputs, which settle those of the parameters. Fitting does this. */
   public Module bind(List<DataDesc> inputs) {
-    Native.moduleBind(this, DataDesc.names(inputs), DataDesc.shapes(inputs), DataDesc.dtypes(inputs));
+    Native.moduleBind(
+        this, DataDesc.names(inputs), DataDesc.shapes(inputs), DataDesc.dtypes(inputs));
     return this;
   }
 
@@ -84,8 +91,13 @@ public final class Module extends NativeResource {
   }
 
   /** Copies parameters in. Their names may start with "arg:" or "aux:". */
-  public Module setParams(Map<String, NDArray> parameters, boolean allowMissing, boolean allowExtra) {
-    Native.moduleSetParameters(this, Options.strings(parameters.keySet()), toArray(parameters.values()), flags(allowMissing, allowExtra));
+  public Module setParams(
+      Map<String, NDArray> parameters, boolean allowMissing, boolean allowExtra) {
+    Native.moduleSetParameters(
+        this,
+        Options.strings(parameters.keySet()),
+        toArray(parameters.values()),
+        flags(allowMissing, allowExtra));
     return this;
   }
 
@@ -132,7 +144,11 @@ public final class Module extends NativeResource {
   /** Leaves in the metrics their values over so many batches, or over one pass if that is -1. */
   public void score(DataIter data, List<? extends Metric> metrics, long maxBatches) {
     try (Adapters adapters = new Adapters()) {
-      Native.moduleScore(this, adapters.iterator(data, dataCount, labelCount), maxBatches, adapters.metrics(metrics));
+      Native.moduleScore(
+          this,
+          adapters.iterator(data, dataCount, labelCount),
+          maxBatches,
+          adapters.metrics(metrics));
     }
   }
 
@@ -144,7 +160,8 @@ public final class Module extends NativeResource {
   /** Likewise, for at most so many batches. */
   public List<NDArray> predict(DataIter data, long maxBatches) {
     try (Adapters adapters = new Adapters()) {
-      return NDArray.adopt(Native.modulePredict(this, adapters.iterator(data, dataCount, 0), maxBatches));
+      return NDArray.adopt(
+          Native.modulePredict(this, adapters.iterator(data, dataCount, 0), maxBatches));
     }
   }
 
@@ -238,7 +255,10 @@ public final class Module extends NativeResource {
 
     private Builder(Symbol symbol) {
       this.symbol = symbol;
-      labelNames = symbol.listArguments().stream().filter(name -> name.endsWith("label")).collect(Collectors.toList());
+      labelNames =
+          symbol.listArguments().stream()
+              .filter(name -> name.endsWith("label"))
+              .collect(Collectors.toList());
     }
 
     /** Names the inputs; by default "data". */
@@ -261,7 +281,9 @@ public final class Module extends NativeResource {
 
     /** Sets the devices that share each batch. */
     public Builder contexts(Context... contexts) {
-      options.put("device", List.of(contexts).stream().map(Context::toString).collect(Collectors.joining(", ")));
+      options.put(
+          "device",
+          List.of(contexts).stream().map(Context::toString).collect(Collectors.joining(", ")));
       return this;
     }
 
@@ -296,7 +318,14 @@ public final class Module extends NativeResource {
 
     private long create() {
       Options text = new Options(options);
-      return Native.moduleCreate(shared, symbol, Options.strings(dataNames), Options.strings(labelNames), Options.strings(fixedNames), text.keys, text.values);
+      return Native.moduleCreate(
+          shared,
+          symbol,
+          Options.strings(dataNames),
+          Options.strings(labelNames),
+          Options.strings(fixedNames),
+          text.keys,
+          text.values);
     }
   }
 

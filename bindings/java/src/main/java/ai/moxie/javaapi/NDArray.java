@@ -113,8 +113,8 @@ public class NDArray extends NDArrayBase {
   }
 
   /**
-   * Returns an array on the remaining bytes of a direct buffer in native order, without a copy. Call
-   * {@link #waitToRead} between operators that write the array and reading the buffer.
+   * Returns an array on the remaining bytes of a direct buffer in native order, without a copy.
+   * Call {@link #waitToRead} between operators that write the array and reading the buffer.
    */
   public static NDArray wrap(ByteBuffer buffer, Shape shape, DType dtype) {
     if (!buffer.isDirect() || buffer.isReadOnly()) {
@@ -126,7 +126,14 @@ public class NDArray extends NDArrayBase {
     long bytes = Math.multiplyExact(shape.count(), dtype.bytes());
     if (buffer.remaining() != bytes) {
       throw new IllegalArgumentException(
-          "expected " + bytes + " bytes for " + dtype + " " + shape + ", found " + buffer.remaining());
+          "expected "
+              + bytes
+              + " bytes for "
+              + dtype
+              + " "
+              + shape
+              + ", found "
+              + buffer.remaining());
     }
     return new NDArray(
         Native.arrayWrap(buffer.slice(), shape.toLongArray(), dtype.dlpackCode, 8 * dtype.bytes()));
@@ -198,8 +205,10 @@ public class NDArray extends NDArrayBase {
   }
 
   /** Returns evenly spaced numbers below {@code stop}, each {@code repeat} times. */
-  public static NDArray arange(double start, double stop, double step, int repeat, Context context, DType dtype) {
-    Map<String, Object> range = new HashMap<>(Map.of("start", start, "stop", stop, "step", step, "repeat", repeat));
+  public static NDArray arange(
+      double start, double stop, double step, int repeat, Context context, DType dtype) {
+    Map<String, Object> range =
+        new HashMap<>(Map.of("start", start, "stop", stop, "step", step, "repeat", repeat));
     range.put("ctx", context);
     range.put("dtype", dtype);
     return invoke("_arange", List.of(), range, List.of()).get(0);
@@ -210,9 +219,12 @@ public class NDArray extends NDArrayBase {
    *
    * @param outputs where the results go; if it is empty, they are new arrays
    */
-  public static List<NDArray> invoke(String op, List<NDArray> inputs, Map<String, ?> attributes, List<NDArray> outputs) {
+  public static List<NDArray> invoke(
+      String op, List<NDArray> inputs, Map<String, ?> attributes, List<NDArray> outputs) {
     Options options = new Options(attributes);
-    long[] made = Native.invoke(Operator.handleOf(op), toArray(inputs), options.keys, options.values, toArray(outputs));
+    long[] made =
+        Native.invoke(
+            Operator.handleOf(op), toArray(inputs), options.keys, options.values, toArray(outputs));
     return outputs.isEmpty() ? adopt(made) : outputs;
   }
 

@@ -93,8 +93,12 @@ final class Native {
   static native long arrayGradient(NativeResource array);
 
   static native long[] backward(
-      NativeResource[] heads, NativeResource[] headGradients, NativeResource[] variables,
-      boolean retainGraph, boolean createGraph, boolean isTraining);
+      NativeResource[] heads,
+      NativeResource[] headGradients,
+      NativeResource[] variables,
+      boolean retainGraph,
+      boolean createGraph,
+      boolean isTraining);
 
   // symbols.cc
 
@@ -103,7 +107,12 @@ final class Native {
   static native long symbolGroup(NativeResource[] parts);
 
   static native long symbolCreate(
-      long op, String name, NativeResource[] inputs, String[] inputNames, String[] keys, String[] values);
+      long op,
+      String name,
+      NativeResource[] inputs,
+      String[] inputNames,
+      String[] keys,
+      String[] values);
 
   static native void symbolCompose(NativeResource symbol, NativeResource[] inputs, String[] names);
 
@@ -148,14 +157,34 @@ final class Native {
   static native Object[] symbolInferTypes(NativeResource symbol, String[] names, int[] dtypes);
 
   static native long executorBind(
-      NativeResource symbol, int deviceType, int deviceId, String[] groups, int[] groupTypes, int[] groupIds,
-      NativeResource[] arguments, NativeResource[] gradients, int[] requests, NativeResource[] states);
+      NativeResource symbol,
+      int deviceType,
+      int deviceId,
+      String[] groups,
+      int[] groupTypes,
+      int[] groupIds,
+      NativeResource[] arguments,
+      NativeResource[] gradients,
+      int[] requests,
+      NativeResource[] states);
 
   static native Object[] executorSimpleBind(
-      NativeResource symbol, int deviceType, int deviceId, String[] requests, String[] names, long[][] shapes, int[] dtypes);
+      NativeResource symbol,
+      int deviceType,
+      int deviceId,
+      String[] requests,
+      String[] names,
+      long[][] shapes,
+      int[] dtypes);
 
   static native Object[] executorReshape(
-      NativeResource executor, int deviceType, int deviceId, boolean partial, boolean mayGrow, String[] names, long[][] shapes);
+      NativeResource executor,
+      int deviceType,
+      int deviceId,
+      boolean partial,
+      boolean mayGrow,
+      String[] names,
+      long[][] shapes);
 
   static native void executorForward(NativeResource executor, boolean isTraining);
 
@@ -165,13 +194,15 @@ final class Native {
 
   static native String executorDescribe(NativeResource executor);
 
-  static native void executorSetMonitor(NativeResource executor, NativeResource monitor, boolean showsInputs);
+  static native void executorSetMonitor(
+      NativeResource executor, NativeResource monitor, boolean showsInputs);
 
   // data.cc
 
   static native long iteratorCreate(String name, String[] keys, String[] values);
 
-  static native long iteratorOfArrays(NativeResource[] data, NativeResource[] labels, String[] keys, String[] values);
+  static native long iteratorOfArrays(
+      NativeResource[] data, NativeResource[] labels, String[] keys, String[] values);
 
   static native long iteratorOfCallbacks(int dataCount, int labelCount, Object source);
 
@@ -207,7 +238,8 @@ final class Native {
 
   static native long initializerOfCallbacks(Object initializer);
 
-  static native void initializerApply(NativeResource initializer, String name, NativeResource array);
+  static native void initializerApply(
+      NativeResource initializer, String name, NativeResource array);
 
   static native long optimizerCreate(String name, String[] keys, String[] values);
 
@@ -219,9 +251,15 @@ final class Native {
 
   static native long updaterCreate(NativeResource optimizer);
 
-  static native void updaterSetMultipliers(NativeResource updater, int index, double rate, double decay);
+  static native void updaterSetMultipliers(
+      NativeResource updater, int index, double rate, double decay);
 
-  static native void updaterUpdate(NativeResource updater, int index, NativeResource weight, NativeResource gradient, int batchSize);
+  static native void updaterUpdate(
+      NativeResource updater,
+      int index,
+      NativeResource weight,
+      NativeResource gradient,
+      int batchSize);
 
   static native void updaterSave(NativeResource updater, String path);
 
@@ -233,7 +271,8 @@ final class Native {
 
   static native void metricReset(NativeResource metric);
 
-  static native void metricUpdate(NativeResource metric, NativeResource[] labels, NativeResource[] outputs);
+  static native void metricUpdate(
+      NativeResource metric, NativeResource[] labels, NativeResource[] outputs);
 
   static native double metricGet(NativeResource metric);
 
@@ -242,7 +281,13 @@ final class Native {
   // modules.cc
 
   static native long moduleCreate(
-      NativeResource other, NativeResource symbol, String[] data, String[] labels, String[] fixed, String[] keys, String[] values);
+      NativeResource other,
+      NativeResource symbol,
+      String[] data,
+      String[] labels,
+      String[] fixed,
+      String[] keys,
+      String[] values);
 
   static native long moduleSequential(NativeResource[] stages);
 
@@ -250,13 +295,15 @@ final class Native {
 
   static native void moduleSelectBucket(NativeResource module, long key);
 
-  static native void moduleBind(NativeResource module, String[] names, long[][] shapes, int[] dtypes);
+  static native void moduleBind(
+      NativeResource module, String[] names, long[][] shapes, int[] dtypes);
 
   static native void moduleInitialize(NativeResource module, NativeResource initializer);
 
   static native void moduleSetInitializer(NativeResource module, NativeResource initializer);
 
-  static native void moduleSetParameters(NativeResource module, String[] names, NativeResource[] arrays, int flags);
+  static native void moduleSetParameters(
+      NativeResource module, String[] names, NativeResource[] arrays, int flags);
 
   static native Object[] moduleParameters(NativeResource module);
 
@@ -274,29 +321,46 @@ final class Native {
 
   static native void moduleSetDecayMultiplier(NativeResource module, String name, double factor);
 
-  static native void moduleForward(NativeResource module, NativeResource[] data, NativeResource[] labels, boolean isTraining);
+  static native void moduleForward(
+      NativeResource module, NativeResource[] data, NativeResource[] labels, boolean isTraining);
 
   static native void moduleBackward(NativeResource module, NativeResource[] gradients);
 
   static native void moduleUpdate(NativeResource module);
 
-  static native void moduleStep(NativeResource module, NativeResource[] data, NativeResource[] labels);
+  static native void moduleStep(
+      NativeResource module, NativeResource[] data, NativeResource[] labels);
 
-  static native void moduleFit(NativeResource module, NativeResource iterator, NativeResource[] metrics, long begin, long end, Object listener);
+  static native void moduleFit(
+      NativeResource module,
+      NativeResource iterator,
+      NativeResource[] metrics,
+      long begin,
+      long end,
+      Object listener);
 
-  static native void moduleSetValidation(NativeResource module, NativeResource iterator, NativeResource[] metrics, String[] keys, String[] values);
+  static native void moduleSetValidation(
+      NativeResource module,
+      NativeResource iterator,
+      NativeResource[] metrics,
+      String[] keys,
+      String[] values);
 
-  static native void moduleScore(NativeResource module, NativeResource iterator, long maxBatches, NativeResource[] metrics);
+  static native void moduleScore(
+      NativeResource module, NativeResource iterator, long maxBatches, NativeResource[] metrics);
 
-  static native long[] modulePredict(NativeResource module, NativeResource iterator, long maxBatches);
+  static native long[] modulePredict(
+      NativeResource module, NativeResource iterator, long maxBatches);
 
   static native void moduleSave(NativeResource module, String prefix, long epoch);
 
   static native void moduleLoad(NativeResource module, String prefix, long epoch, int flags);
 
-  static native void moduleSaveTraining(NativeResource module, NativeResource iterator, String prefix, long epoch);
+  static native void moduleSaveTraining(
+      NativeResource module, NativeResource iterator, String prefix, long epoch);
 
-  static native long moduleResume(NativeResource module, NativeResource iterator, String prefix, long epoch);
+  static native long moduleResume(
+      NativeResource module, NativeResource iterator, String prefix, long epoch);
 
   // custom.cc
 

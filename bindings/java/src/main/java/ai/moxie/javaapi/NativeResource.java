@@ -14,7 +14,18 @@ public abstract class NativeResource implements AutoCloseable {
 
   /** In the order of kFreeFunctions in library.cc. */
   enum Kind {
-    ARRAY, SYMBOL, EXECUTOR, CACHED_OP, ITERATOR, STORE, INITIALIZER, OPTIMIZER, UPDATER, METRIC, MODULE, CALLBACK
+    ARRAY,
+    SYMBOL,
+    EXECUTOR,
+    CACHED_OP,
+    ITERATOR,
+    STORE,
+    INITIALIZER,
+    OPTIMIZER,
+    UPDATER,
+    METRIC,
+    MODULE,
+    CALLBACK
   }
 
   /** What scopes and the cleaner hold, so that neither keeps the object from being collected. */

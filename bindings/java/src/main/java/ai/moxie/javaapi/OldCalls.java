@@ -23,6 +23,7 @@ final class OldCalls {
     for (int i = 0; i < keysAndValues.length; i += 2) {
       attributes.put((String) keysAndValues[i], keysAndValues[i + 1]);
     }
-    return NDArray.invoke(op, arrays, attributes, out == null ? List.of() : List.of(out)).toArray(new NDArray[0]);
+    return NDArray.invoke(op, arrays, attributes, out == null ? List.of() : List.of(out))
+        .toArray(new NDArray[0]);
   }
 }

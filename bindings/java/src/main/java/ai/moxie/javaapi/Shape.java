@@ -104,6 +104,8 @@ public final class Shape {
 
   @Override
   public String toString() {
-    return Arrays.stream(extents).mapToObj(Long::toString).collect(Collectors.joining(",", "(", ")"));
+    return Arrays.stream(extents)
+        .mapToObj(Long::toString)
+        .collect(Collectors.joining(",", "(", ")"));
   }
 }

@@ -45,21 +45,34 @@ public final class Symbol extends Tensor<Symbol> {
    *
    * @param name that of the node, or null for the operator's in lower case with a number
    */
-  public static Symbol create(String op, String name, List<Symbol> inputs, Map<String, ?> attributes) {
+  public static Symbol create(
+      String op, String name, List<Symbol> inputs, Map<String, ?> attributes) {
     return create(op, name, inputs, List.of(), attributes);
   }
 
   /** Likewise, with the inputs by name. One that is null is left out. */
-  public static Symbol create(String op, String name, Map<String, Symbol> inputs, Map<String, ?> attributes) {
+  public static Symbol create(
+      String op, String name, Map<String, Symbol> inputs, Map<String, ?> attributes) {
     Map<String, Symbol> given = new LinkedHashMap<>(inputs);
     given.values().removeIf(Objects::isNull);
     return create(op, name, List.copyOf(given.values()), List.copyOf(given.keySet()), attributes);
   }
 
-  private static Symbol create(String op, String name, List<Symbol> inputs, List<String> inputNames, Map<String, ?> attributes) {
+  private static Symbol create(
+      String op,
+      String name,
+      List<Symbol> inputs,
+      List<String> inputNames,
+      Map<String, ?> attributes) {
     Options options = new Options(attributes);
-    return new Symbol(Native.symbolCreate(Operator.handleOf(op), name == null ? newName(op) : name, toArray(inputs),
-        Options.strings(inputNames), options.keys, options.values));
+    return new Symbol(
+        Native.symbolCreate(
+            Operator.handleOf(op),
+            name == null ? newName(op) : name,
+            toArray(inputs),
+            Options.strings(inputNames),
+            options.keys,
+            options.values));
   }
 
   private static String newName(String op) {
@@ -170,7 +183,8 @@ public final class Symbol extends Tensor<Symbol> {
     try (ResourceScope scope = new ResourceScope()) {
       Symbol copy = new Symbol(Native.symbolCopy(this));
       if (!variables.isEmpty()) {
-        Native.symbolCompose(copy, toArray(variables.values()), Options.strings(variables.keySet()));
+        Native.symbolCompose(
+            copy, toArray(variables.values()), Options.strings(variables.keySet()));
       }
       return scope.keep(copy);
     }
@@ -181,7 +195,8 @@ public final class Symbol extends Tensor<Symbol> {
     long[][] shapes = known.values().stream().map(Shape::toLongArray).toArray(long[][]::new);
     return inferred(
         Native.symbolInferShapes(this, Options.strings(known.keySet()), shapes),
-        part -> Arrays.stream((long[][]) part).map(Symbol::shapeOrNull).collect(Collectors.toList()));
+        part ->
+            Arrays.stream((long[][]) part).map(Symbol::shapeOrNull).collect(Collectors.toList()));
   }
 
   private static Shape shapeOrNull(long[] extents) {
