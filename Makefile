@@ -19,12 +19,14 @@ MAVEN = JAVA_HOME=$(JDK) .deps/bindings/bin/mvn --batch-mode --quiet --file bind
   -Drevision=$(file <VERSION) -Dmoxie.build=$(abspath $(BUILD))
 JAVADOC = $(JDK)/bin/javadoc -quiet -Xdoclint:all,-missing -Xwerror -encoding UTF-8 -d $(BUILD)/javadoc \
   -sourcepath bindings/java/src/main/java:$(BUILD)/generated/java -subpackages ai.moxie >/dev/null
+# Of most misuse, -Xcheck:jni only warns. grep gives 1 if it read the logs and found nothing.
+CHECK_JNI = grep -i -A8 '^warning' $(BUILD)/maven/*/jvm.log && exit 1 || [ $$? = 1 ]
 COMPILE = $(TOOLS)/cmake --build $(BUILD) --parallel $(JOBS)
 
 C_FILES = $(shell find core capi cli cmake bindings examples tests -name '*.cc' -o -name '*.[ch]')
 SHELL_FILES = $(shell grep -rlE '^.!/.*\b(ba)?sh$$' .ci scripts)
 
-.PHONY: all bindings glue demo test test-long bench docs lint format clean help configure test-cpp test-engine
+.PHONY: all bindings glue demo test test-long bench docs lint format clean help configure test-cpp test-engine test-java-long
 .NOTPARALLEL:
 
 all: configure ## Build the library, the moxie program and the examples
@@ -40,13 +42,14 @@ demo: all ## Train LeNet on Fashion-MNIST, save it, reload it and print its accu
 test: override CMAKE_FLAGS += -DMOXIE_WERROR=ON
 test: install-oracle test-cpp glue ## Run every test, and the demo
 	$(MAVEN) install
+	$(CHECK_JNI)
 	MOXIE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests
 	BUILD=$(BUILD) scripts/demo | tee $(BUILD)/demo.log
 	@tail -n 1 $(BUILD)/demo.log | grep -qE '^test accuracy (0\.9|1\.0)' || \
 	  { echo 'The demo must end with a test accuracy of at least 0.90.' >&2; exit 1; }
 	sed -n '/^source build/,/^```/{/^```/d;s|build/|$(BUILD)/|;p}' README.md | bash -e >/dev/null
 
-test-long: ## Run the C++ tests under ASan and UBSan, and the engine's under TSan
+test-long: test-java-long ## Run the slow Java tests, and the C++ tests under ASan, UBSan and TSan
 	$(MAKE) test-cpp BUILD=build-asan CMAKE_FLAGS=-DMOXIE_SANITIZE=address,undefined
 	$(MAKE) test-engine BUILD=build-tsan CMAKE_FLAGS=-DMOXIE_SANITIZE=thread
 
@@ -95,6 +98,12 @@ glue: install-bindings configure
 test-cpp: configure
 	@$(COMPILE)
 	$(TOOLS)/ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
+
+test-java-long: bindings install-oracle
+	$(MAVEN) test -Dtest=MemoryTest -Dmoxie.arrays=1000000
+	$(CHECK_JNI)
+	scripts/fetch-fashion-mnist .deps/fashion-mnist
+	MOXIE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests/java/long_lenet.py
 
 test-engine: configure
 	@$(COMPILE) --target engine_tests

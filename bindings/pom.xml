@@ -54,7 +54,12 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <argLine>-Xcheck:jni -Duser.language=de -Duser.country=DE</argLine>
+            <!-- `make test` fails if the log has a warning. -->
+            <argLine>
+              -Xcheck:jni -XX:+UnlockDiagnosticVMOptions -XX:+LogVMOutput
+              "-XX:LogFile=${project.build.directory}/jvm.log"
+              -Djava.awt.headless=true -Duser.language=de -Duser.country=DE
+            </argLine>
           </configuration>
         </plugin>
       </plugins>

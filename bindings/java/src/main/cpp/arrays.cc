@@ -9,6 +9,7 @@ namespace {
 // The collector waits while the elements are pinned, so all other waiting is done before.
 template <class Copy>
 void copy_elements(Handle array, jobject elements, int dtype, Copy copy) {
+  if (!elements) raise("java/lang/NullPointerException", "expected the elements, found null");
   check(MXNDArrayWaitToWrite(array));
   auto* const java_array = static_cast<jarray>(elements);
   const jsize count = env()->GetArrayLength(java_array);

@@ -1,4 +1,6 @@
 // The library as a whole, and freeing.
+#include <mxnet/c_predict_api.h>
+
 #include <array>
 
 #include "conversions.h"
@@ -12,11 +14,12 @@ int free_as(void* handle) {
 }
 
 // In the order of NativeResource.Kind.
-constexpr std::array<int (*)(void*), 12> kFreeFunctions = {
+constexpr std::array<int (*)(void*), 13> kFreeFunctions = {
     MXNDArrayFree,
     MXSymbolFree,
     MXExecutorFree,
     MXFreeCachedOp,
+    MXPredFree,
     MXDataIterFree,
     MXKVStoreFree,
     free_as<MoxieInitializer, MoxieInitializerFree>,

@@ -116,6 +116,8 @@ class NDArrayTest {
   @Test
   void mistakesAreExceptions() {
     Checks.assertFails(
+        NullPointerException.class, "null", () -> NDArray.ones(1).set((float[]) null));
+    Checks.assertFails(
         MoxieException.class, "broadcast_add", () -> NDArray.ones(2).add(NDArray.ones(3)));
     Checks.assertLeavesNothing(
         () -> assertThrows(MoxieException.class, () -> NDArray.of(new float[3], 2, 2)));

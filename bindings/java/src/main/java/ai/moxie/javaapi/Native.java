@@ -197,6 +197,34 @@ final class Native {
   static native void executorSetMonitor(
       NativeResource executor, NativeResource monitor, boolean showsInputs);
 
+  // predictors.cc
+
+  static native long predictorCreate(
+      String json,
+      Object parameters,
+      int deviceType,
+      int deviceId,
+      String[] names,
+      long[][] shapes,
+      int[] dtypes);
+
+  static native long predictorReshape(NativeResource predictor, String[] names, long[][] shapes);
+
+  static native long[] predictorOutputShape(NativeResource predictor, int index);
+
+  static native int predictorOutputDType(NativeResource predictor, int index);
+
+  static native void predictorRunOnFloats(
+      NativeResource predictor, String[] names, Object inputs, Object outputs);
+
+  static native void predictorSetInput(
+      NativeResource predictor, String name, NativeResource array, int count, int elementBytes);
+
+  static native void predictorForward(NativeResource predictor);
+
+  static native void predictorGetOutput(
+      NativeResource predictor, int index, NativeResource array, int count, int elementBytes);
+
   // data.cc
 
   static native long iteratorCreate(String name, String[] keys, String[] values);

@@ -18,6 +18,7 @@ public abstract class NativeResource implements AutoCloseable {
     SYMBOL,
     EXECUTOR,
     CACHED_OP,
+    PREDICTOR,
     ITERATOR,
     STORE,
     INITIALIZER,
