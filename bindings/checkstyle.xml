@@ -6,7 +6,7 @@
   <module name="SuppressWarningsFilter"/>
   <module name="SuppressionSingleFilter">
     <property name="checks" value="MissingJavadoc"/>
-    <property name="files" value="src/test|examples|benchmarks"/>
+    <property name="files" value="/(src/test|tests/java|examples/java|benchmarks/java)/"/>
   </module>
   <module name="TreeWalker">
     <module name="SuppressWarningsHolder"/>

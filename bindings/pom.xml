@@ -95,6 +95,7 @@
               <include>benchmarks/**/*.java</include>
               <include>bindings/**/*.java</include>
               <include>examples/**/*.java</include>
+              <include>tests/**/*.java</include>
             </includes>
             <googleJavaFormat>
               <version>1.28.0</version>
@@ -112,6 +113,7 @@
             <directory>${project.basedir}/../benchmarks</directory>
             <directory>${project.basedir}</directory>
             <directory>${project.basedir}/../examples</directory>
+            <directory>${project.basedir}/../tests</directory>
           </sourceDirectories>
         </configuration>
         <dependencies>
