@@ -53,7 +53,8 @@ test-long: test-java-long ## Run the slow Java tests, and the C++ tests under AS
 	$(MAKE) test-cpp BUILD=build-asan CMAKE_FLAGS=-DMOXIE_SANITIZE=address,undefined
 	$(MAKE) test-engine BUILD=build-tsan CMAKE_FLAGS=-DMOXIE_SANITIZE=thread
 
-bench: all install-oracle install-peers ## Time networks and data input against peers (BENCH_FLAGS=--help)
+bench: all glue install-oracle install-peers ## Time networks and data input against peers (BENCH_FLAGS=--help)
+	@$(MAVEN) -Pbench -DskipTests package
 	@MOXIE_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests $(PYTHON) -m benchmarks $(BENCH_FLAGS)
 
 docs: configure install-oracle ## Write docs/operators from the operators' declarations

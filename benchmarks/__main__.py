@@ -22,17 +22,19 @@ def write_files(case: Case, engines: Sequence[str], folder: Path) -> Path:
     data, labels = zip(*labelled_batches(case.shape, 16 if case.trains else 1), strict=True)
     np.save(folder / "data.npy", data)
     np.save(folder / "labels.npy", labels)
-    if case.trains:
-        source = networks.save_seeded(networks.lenet(), case.shape, folder / case.network, gain=0.7)
-    else:
+    np.savetxt(folder / "shape.txt", case.shape, fmt="%d")
+    if case.network in networks.ZOO:
         source = networks.export_from_zoo(case.network)
+    else:
+        symbol = {"lenet": networks.lenet, "mlp": networks.mlp}[case.network]()
+        source = networks.save_seeded(symbol, case.shape, folder / case.network, gain=0.7)
 
     prefix = folder / "model"
     for suffix in ("-symbol.json", "-0000.params"):
         Path(f"{prefix}{suffix}").symlink_to(f"{source}{suffix}")
     parameters = networks.load_parameters(Path(f"{prefix}-0000.params"))
     np.savez(prefix, **{name.split(":")[1]: value for name, value in parameters.items()})
-    if "onnxruntime" in engines and not case.trains:
+    if any(engine.startswith("onnxruntime") for engine in engines) and not case.trains:
         command = ["-m", "benchmarks.write_onnx", str(prefix), *map(str, case.shape)]
         subprocess.run([python("peers"), *command], check=True)
     return prefix
@@ -40,6 +42,7 @@ def write_files(case: Case, engines: Sequence[str], folder: Path) -> Path:
 
 def measure(name: str, engines: Sequence[str], rounds: int) -> str:
     case = CASES[name]
+    engines = [engine for engine in engines if engine in case.engines]
     print(f"Timing {case.title}", file=sys.stderr)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.plan import CORES, ENGINES
-from harness import ROOT
+from harness import BUILD, ROOT
 
 # Some machines set these for every process, and they slow OpenBLAS down.
 UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
@@ -30,6 +30,15 @@ def python(environment: str) -> Path:
     return ROOT / ".deps" / environment / "bin/python"
 
 
+def command_of(worker: str, environment: str) -> list[str | Path]:
+    if environment != "java":
+        return [python(environment), "-m", f"benchmarks.{worker}"]
+    module = BUILD / "maven/benchmarks"
+    classpath = f"{module}/classes:{(module / 'classpath').read_text()}"
+    activated: list[str | Path] = ["bash", "-c", 'source "$0" && exec "$@"', BUILD / "activate"]
+    return [*activated, "java", "-cp", classpath, "Worker"]
+
+
 class Contestant:
     """One engine with one choice of settings, ready to run one case."""
 
@@ -40,9 +49,8 @@ class Contestant:
         self.times: list[float] = []
         self.peak_mib = 0.0
         self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115, closed by close()
-        interpreter = python(ENGINES[engine].environment)
         self._process = subprocess.Popen(
-            [interpreter, "-m", f"benchmarks.{worker}", engine, settings, *arguments],
+            [*command_of(worker, ENGINES[engine].environment), engine, settings, *arguments],
             env=ENVIRONMENT,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -21,12 +21,25 @@ class Case:
     network: str
     shape: tuple[int, ...]
     trains: bool = False
+    engines: tuple[str, ...] = ("moxie", "mxnet", "onnxruntime", "pytorch")
 
 
 CASES = {
     "resnet50-1": Case("ResNet-50 inference, batch 1", "resnet50_v1", (1, 3, 224, 224)),
     "resnet50-16": Case("ResNet-50 inference, batch 16", "resnet50_v1", (16, 3, 224, 224)),
     "lenet-train": Case("LeNet training, batch 64", "lenet", (64, 1, 28, 28), trains=True),
+    "java-resnet18": Case(
+        "ResNet-18 from Java, batch 1",
+        "resnet18_v1",
+        (1, 3, 224, 224),
+        engines=("moxie", "moxie-java"),
+    ),
+    "java-mlp": Case(
+        "A 64-128-64-10 MLP from Java, batch 1",
+        "mlp",
+        (1, 64),
+        engines=("moxie-java", "onnxruntime-java"),
+    ),
 }
 
 
@@ -40,7 +53,8 @@ class Engine:
     training: tuple[str, ...] = ()
 
 
-# Each has a module in engines/, with `version()` and `prepare(case, prefix, settings) -> Run`.
+# Each has a module in engines/, with `version()` and `prepare(case, prefix, settings) -> Run`, or
+# is in java/Worker.java.
 ENGINES = {
     "moxie": Engine("Moxie", "oracle", ("predict API",), ("Module",)),
     "mxnet": Engine("MXNet", "oracle", ("Module", "Gluon, static"), ("Module", "Gluon, static")),
@@ -51,6 +65,8 @@ ENGINES = {
         ("folded, channels last", "folded, oneDNN layout"),
         ("contiguous", "channels last"),
     ),
+    "moxie-java": Engine("Moxie for Java", "java", ("Predictor",)),
+    "onnxruntime-java": Engine("ONNX Runtime for Java", "java", ("all cores", "one thread")),
 }
 
 

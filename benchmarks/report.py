@@ -28,7 +28,8 @@ def table(
     unit: str = "Images",
 ) -> str:
     """Each timed call handles `count` units."""
-    moxie = next((np.median(each.times) for each in contestants if each.engine == "moxie"), None)
+    ours = [np.median(each.times) for each in contestants if each.engine.startswith("moxie")]
+    moxie = ours[0] if ours else None
     lines = [
         f"### {title}",
         "",
@@ -38,10 +39,11 @@ def table(
     ]
     for each in contestants:
         low, median, high = np.percentile(each.times, [25, 50, 75])
+        places = 2 if median > 1e-4 else 4
         cells = [
             f"{ENGINES[each.engine].title} {each.version}",
             each.settings,
-            f"{1e3 * median:.2f} ({1e3 * low:.2f} to {1e3 * high:.2f})",
+            f"{1e3 * median:.{places}f} ({1e3 * low:.{places}f} to {1e3 * high:.{places}f})",
             f"{count / median:,.1f}",
             f"{median / moxie:.2f}x" if moxie else "",
             f"{each.peak_mib:,.0f}",

@@ -17,6 +17,15 @@
     <module>java</module>
   </modules>
 
+  <profiles>
+    <profile>
+      <id>bench</id>
+      <modules>
+        <module>../benchmarks/java</module>
+      </modules>
+    </profile>
+  </profiles>
+
   <properties>
     <moxie.build>${maven.multiModuleProjectDirectory}/../build</moxie.build>
     <maven.compiler.release>11</maven.compiler.release>

@@ -28,6 +28,16 @@ def lenet() -> mx.sym.Symbol:
     return classifier(mx.sym.Activation(x, act_type="relu"))
 
 
+def mlp() -> mx.sym.Symbol:
+    """So small that the cost of a call shows. It has no softmax."""
+    x = mx.sym.var("data")
+    for name, units in (("fc1", 128), ("fc2", 64)):
+        x = mx.sym.Activation(
+            mx.sym.FullyConnected(x, num_hidden=units, name=name), act_type="relu"
+        )
+    return mx.sym.FullyConnected(x, num_hidden=10, name="scores")
+
+
 def small_resnet() -> mx.sym.Symbol:
     """Three residual blocks, the last two with strided projections."""
 
