@@ -275,6 +275,26 @@ TEST_CASE("the handles of training are checked too") {
   check_refusals("an initializer", freed, {USE(MoxieInitializerFree), USE(MoxieInitializerApply)});
 }
 
+TEST_CASE("the handles of layers are checked too") {
+  void* const freed = Array::none().get();
+  check_refusals(
+      "a layer", freed,
+      {USE(MoxieLayerFree), USE(MoxieLayerAddChild), USE(MoxieLayerSetParameter),
+       USE(MoxieLayerGetParameters), USE(MoxieLayerInitialize), USE(MoxieLayerSetCompiled),
+       USE(MoxieLayerForward), USE(MoxieLayerForwardSymbols), USE(MoxieLayerGetSymbol),
+       USE(MoxieLayerSaveParameters), USE(MoxieLayerLoadParameters), USE(MoxieLayerExport)});
+  check_refusals("a layer call", freed, {USE(MoxieLayerCallReturn)});
+  check_refusals(
+      "a parameter", freed,
+      {USE(MoxieParameterFree), USE(MoxieParameterSetOptions), USE(MoxieParameterGetOption),
+       USE(MoxieParameterGetValue), USE(MoxieParameterGetGradient), USE(MoxieParameterSetValue)});
+  check_refusals("a trainer", freed,
+                 {USE(MoxieTrainerFree), USE(MoxieTrainerStep), USE(MoxieTrainerSaveState),
+                  USE(MoxieTrainerLoadState)});
+  check_refusals("a Symbol", freed, {USE(MoxieLayerCreateFromSymbol)});
+  check_refusals("an optimizer", freed, {USE(MoxieTrainerCreate)});
+}
+
 TEST_CASE("functions of missing features say so") {
   const Array array = Array::none();
   for (const auto& [function, call] :

@@ -21,6 +21,7 @@
 #include "images.h"
 #include "initializer.h"
 #include "iterator.h"
+#include "layers.h"
 #include "loops.h"
 #include "metric.h"
 #include "module.h"

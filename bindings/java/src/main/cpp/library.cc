@@ -14,7 +14,7 @@ int free_as(void* handle) {
 }
 
 // In the order of NativeResource.Kind.
-constexpr std::array<int (*)(void*), 13> kFreeFunctions = {
+constexpr std::array<int (*)(void*), 16> kFreeFunctions = {
     MXNDArrayFree,
     MXSymbolFree,
     MXExecutorFree,
@@ -27,6 +27,9 @@ constexpr std::array<int (*)(void*), 13> kFreeFunctions = {
     free_as<MoxieUpdater, MoxieUpdaterFree>,
     free_as<MoxieMetric, MoxieMetricFree>,
     free_as<MoxieModule, MoxieModuleFree>,
+    free_as<MoxieLayer, MoxieLayerFree>,
+    free_as<MoxieParameter, MoxieParameterFree>,
+    free_as<MoxieTrainer, MoxieTrainerFree>,
     [](void* reference) {
       release_weak(reference);
       return 0;

@@ -26,6 +26,9 @@ public abstract class NativeResource implements AutoCloseable {
     UPDATER,
     METRIC,
     MODULE,
+    LAYER,
+    PARAMETER,
+    TRAINER,
     CALLBACK
   }
 
