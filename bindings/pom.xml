@@ -17,6 +17,15 @@
     <module>java</module>
   </modules>
 
+  <profiles>
+    <profile>
+      <id>bench</id>
+      <modules>
+        <module>../benchmarks/java</module>
+      </modules>
+    </profile>
+  </profiles>
+
   <properties>
     <moxie.build>${maven.multiModuleProjectDirectory}/../build</moxie.build>
     <maven.compiler.release>11</maven.compiler.release>
@@ -54,7 +63,12 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <argLine>-Xcheck:jni -Duser.language=de -Duser.country=DE</argLine>
+            <!-- `make test` fails if the log has a warning. -->
+            <argLine>
+              -Xcheck:jni -XX:+UnlockDiagnosticVMOptions -XX:+LogVMOutput
+              "-XX:LogFile=${project.build.directory}/jvm.log"
+              -Djava.awt.headless=true -Duser.language=de -Duser.country=DE
+            </argLine>
           </configuration>
         </plugin>
       </plugins>
@@ -76,6 +90,48 @@
             </goals>
           </execution>
         </executions>
+      </plugin>
+      <!-- These two see all the Java that is written by hand, inside a module or not. -->
+      <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <version>3.5.0</version>
+        <inherited>false</inherited>
+        <configuration>
+          <baseDir>${project.basedir}/..</baseDir>
+          <java>
+            <includes>
+              <include>benchmarks/**/*.java</include>
+              <include>bindings/**/*.java</include>
+              <include>examples/**/*.java</include>
+              <include>tests/**/*.java</include>
+            </includes>
+            <googleJavaFormat>
+              <version>1.28.0</version>
+            </googleJavaFormat>
+          </java>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-checkstyle-plugin</artifactId>
+        <version>3.6.0</version>
+        <inherited>false</inherited>
+        <configuration>
+          <configLocation>${project.basedir}/checkstyle.xml</configLocation>
+          <sourceDirectories>
+            <directory>${project.basedir}/../benchmarks</directory>
+            <directory>${project.basedir}</directory>
+            <directory>${project.basedir}/../examples</directory>
+            <directory>${project.basedir}/../tests</directory>
+          </sourceDirectories>
+        </configuration>
+        <dependencies>
+          <dependency>
+            <groupId>com.puppycrawl.tools</groupId>
+            <artifactId>checkstyle</artifactId>
+            <version>12.3.1</version>
+          </dependency>
+        </dependencies>
       </plugin>
     </plugins>
   </build>
