@@ -79,7 +79,7 @@ class Optimizer {
   double weight_decay_ = 0;
   std::optional<double> gradient_scale_;
   std::optional<double> gradient_limit_;
-  Schedule schedule_;
+  RateSchedule schedule_;
 };
 
 std::shared_ptr<Optimizer> make_optimizer(std::string_view name, const AttributeMap& attributes);

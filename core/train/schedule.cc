@@ -30,7 +30,7 @@ constexpr Particular kParticulars[] = {
 
 }  // namespace
 
-void Schedule::declare(Schema& schema) {
+void RateSchedule::declare(Schema& schema) {
   schema.attribute("lr_scheduler", kind_, "How the learning rate falls.")
       .choices({"constant", "cosine", "factor", "inverse", "multifactor", "poly"});
   schema.attribute("step", steps_, "The updates after which it falls, or their period.")
@@ -50,7 +50,7 @@ void Schedule::declare(Schema& schema) {
       .at_least(0);
 }
 
-void Schedule::check(const AttributeMap& given) const {
+void RateSchedule::check(const AttributeMap& given) const {
   for (const auto& [name, required_by, optional_for] : kParticulars) {
     const bool is_required = std::ranges::count(required_by, kind_) > 0;
     const bool applies = is_required || std::ranges::count(optional_for, kind_) > 0;
@@ -73,7 +73,7 @@ void Schedule::check(const AttributeMap& given) const {
                 warmup_steps_);
 }
 
-double Schedule::rate(double base_rate, int64_t update) const {
+double RateSchedule::rate(double base_rate, int64_t update) const {
   const double number = static_cast<double>(earlier_updates_) + update;
   if (number < warmup_steps_) {
     return std::lerp(warmup_rate_, base_rate,

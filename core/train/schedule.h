@@ -6,7 +6,7 @@
 namespace moxie {
 
 // Its attributes are among those of every optimizer.
-class Schedule {
+class RateSchedule {
  public:
   void declare(Schema& schema);
   // Throws unless the attributes that were given suit the kind of schedule, and each other.
