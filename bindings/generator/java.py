@@ -164,15 +164,23 @@ def old_method(name: str, op: Operator) -> str:
     )
 
 
+def old_constructor(name: str, op: Operator, given: list[Argument]) -> Iterator[str]:
+    yield javadoc(op.doc, [(old_field(each), each.description) for each in given])
+    yield f"public {name}Param({', '.join(old_parameters(given))}) {{\n"
+    yield from (f"  this.{old_field(each)} = {old_field(each)};\n" for each in given)
+    yield "}\n"
+
+
 def old_parameter_class(name: str, op: Operator) -> Iterator[str]:
     out = Argument("out", "Where the result goes.", "input", False, None, ())
     required = [each for each in op.arguments if each.required]
     yield javadoc(f"The arguments of NDArray.{name}.")
     yield f"public class {name}Param {{\n"
-    yield javadoc(op.doc, [(old_field(each), each.description) for each in required])
-    yield f"public {name}Param({', '.join(old_parameters(required))}) {{\n"
-    yield from (f"  this.{old_field(each)} = {old_field(each)};\n" for each in required)
-    yield "}\n"
+    yield from old_constructor(name, op, required)
+    # An input such as softmax's length counts only if its switch is on.
+    switches = {each.name for each in op.attributes}
+    if (needed := [each for each in required if f"use_{each.name}" not in switches]) != required:
+        yield from old_constructor(name, op, needed)
     for argument in (*op.arguments, out):
         spelling, member = OLD_TYPES[argument.type], old_field(argument)
         doc, suffix = javadoc(argument.description), capitalized(member)

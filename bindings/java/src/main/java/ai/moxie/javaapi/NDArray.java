@@ -23,16 +23,19 @@ public class NDArray extends NDArrayBase {
   }
 
   /** Copies floats into a new array. */
+  @SuppressWarnings("this-escape")
   public NDArray(float[] values, Shape shape, Context context) {
     this(values, shape, context, DType.FLOAT32);
   }
 
   /** Copies doubles into a new float64 array. */
+  @SuppressWarnings("this-escape")
   public NDArray(double[] values, Shape shape, Context context) {
     this(values, shape, context, DType.FLOAT64);
   }
 
   /** Copies floats into a new array. */
+  @SuppressWarnings("this-escape")
   public NDArray(List<Float> values, Shape shape, Context context) {
     this(Elements.floats(values), shape, context);
   }
