@@ -8,6 +8,9 @@ namespace {
 
 using Pass = ConvolutionProblem::Pass;
 
+// For one row and so few weights, setting up a call of oneDNN takes longer than the arithmetic.
+constexpr int64_t kMostWeightsOfTinyProduct = 16384;
+
 void plan_matmul(const prim::Matmul& matmul, KernelPlan& plan) {
   const DType dtype = compute_in_floating_point(plan);
   const int rank = plan.outputs[0].shape.rank();
@@ -17,7 +20,9 @@ void plan_matmul(const prim::Matmul& matmul, KernelPlan& plan) {
     Layout& input = plan.inputs[i];
     if (i >= 2 || input != Layout::dense(input, transposed)) input = Layout::row_major(input);
   }
-  if (dtype == DType::kFloat32 && plan_dnnl_matmul(matmul, plan)) return;
+  const bool is_tiny = rank == 2 && plan.outputs[0].shape[0] == 1 &&
+                       plan.inputs[1].shape.count() <= kMostWeightsOfTinyProduct;
+  if (dtype == DType::kFloat32 && !is_tiny && plan_dnnl_matmul(matmul, plan)) return;
   plan_plain_matmul(matmul, plan);
 }
 

@@ -57,6 +57,15 @@ int narrow(int64_t size) {
 template <class T>
 void gemm(int64_t rows, int64_t columns, int64_t depth, Matrix<T> a, Matrix<T> b, T* c,
           bool accumulate) {
+  if constexpr (std::is_same_v<T, float>) {
+    // Unlike sgemm, this does not copy the matrix first.
+    if (rows == 1 && depth > 0) {
+      return cblas_sgemv(CblasRowMajor, b.is_transposed ? CblasNoTrans : CblasTrans,
+                         narrow(b.is_transposed ? columns : depth),
+                         narrow(b.is_transposed ? depth : columns), 1, b.data, narrow(b.stride),
+                         a.data, narrow(a.is_transposed ? a.stride : 1), accumulate ? 1 : 0, c, 1);
+    }
+  }
   const int tasks = task_count(rows, ceil_div(kProductsPerTask, columns * depth));
   parallel_for(rows, tasks, [&](int64_t first, int64_t last, int) {
     const auto call = [&](auto* routine) {
