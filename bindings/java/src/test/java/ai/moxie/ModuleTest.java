@@ -295,7 +295,7 @@ class ModuleTest {
   }
 
   private static <T extends Tensor<T>> T scale(T x, Object factor) {
-    return Ops.custom(List.of(x)).opType("scale").set("factor", factor).get();
+    return Ops.custom(List.of(x), "scale").set("factor", factor).get();
   }
 
   @Test

@@ -6,8 +6,8 @@ import java.util.Map;
 import java.util.function.Function;
 
 /**
- * An operator that is written in Java, and used as {@code Ops.custom(inputs).opType(name)}. Its
- * methods run on the thread that uses it.
+ * An operator that is written in Java, and used as {@code Ops.custom(inputs, name)}. Its methods
+ * run on the thread that uses it.
  */
 public interface CustomOperator {
   /** Makes the name known. The factory gets the operator's other attributes. */
