@@ -51,6 +51,8 @@ test: install-oracle test-cpp glue ## Run every test, and the demo
 
 test-long: test-java-long ## Run the slow Java tests, and the C++ tests under ASan, UBSan and TSan
 	$(MAKE) test-cpp BUILD=build-asan CMAKE_FLAGS=-DMOXIE_SANITIZE=address,undefined
+	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0 \
+	  MOXIE_BUILD=$(abspath build-asan) $(PYTHON) -m pytest tests/images tests/parity/test_operators.py
 	$(MAKE) test-engine BUILD=build-tsan CMAKE_FLAGS=-DMOXIE_SANITIZE=thread
 
 bench: all glue install-oracle install-peers ## Time networks and data input against peers (BENCH_FLAGS=--help)
