@@ -1,5 +1,5 @@
 // Convolution and its transpose, over one to three spatial axes.
-#include "ops/nn/window.h"
+#include "ops/nn/sliding.h"
 #include "ops/primitives/elementwise.h"
 #include "ops/primitives/linear.h"
 #include "ops/primitives/movement.h"
@@ -9,11 +9,7 @@ namespace moxie {
 namespace {
 
 // Subclasses see only shapes and values whose channels are on axis 1.
-struct Filtering : Operation {
-  Dims kernel;
-  Dims stride;
-  Dims dilate;
-  Dims pad;
+struct Filtering : Sliding {
   int num_filter = 0;
   int num_group = 1;
   int64_t workspace = 1024;
@@ -22,18 +18,11 @@ struct Filtering : Operation {
   bool cudnn_off = false;
   std::string layout = "None";
 
-  Window window;
-
-  void declare_window(Declaration& op, const char* weight_doc) const {
+  void declare_operands(Declaration& op, const char* weight_doc) const {
     op.input("data", "A batch with channels and one to three spatial axes.");
     op.input("weight", weight_doc, InputRole::kWeight);
     op.input("bias", "One number for each filter.", InputRole::kWeight);
-    op.attribute("kernel", kernel, "The window's extents.").required().range(1, kMaxWindowEntry);
-    op.attribute("stride", stride, "The distance between windows; by default 1.")
-        .range(1, kMaxWindowEntry);
-    op.attribute("dilate", dilate, "The distance between a window's elements; by default 1.")
-        .range(1, kMaxWindowEntry);
-    op.attribute("pad", pad, "The padding on each side; by default 0.").range(0, kMaxWindowEntry);
+    declare_window(op);
   }
 
   void declare_filters(Declaration& op) const {
@@ -50,7 +39,7 @@ struct Filtering : Operation {
 
   void configure(Signature& signature) override {
     if (no_bias) signature.drop_input("bias");
-    window = make_window(kernel, stride, dilate, pad);
+    Sliding::configure(signature);
     channel_order();
     MOXIE_REQUIRE(num_filter % num_group == 0,
                   "expected num_filter to be a multiple of num_group {}, found {}", num_group,
@@ -111,7 +100,7 @@ struct Convolution : Filtering {
   void declare(Declaration& op) override {
     op.name("Convolution", {"_npx_convolution"});
     op.doc("Slides filters over the data, and adds a bias.");
-    declare_window(op, "The filters: (num_filter, channels / num_group, kernel...).");
+    declare_operands(op, "The filters: (num_filter, channels / num_group, kernel...).");
     declare_filters(op);
   }
 
@@ -153,7 +142,7 @@ struct Deconvolution : Filtering {
   void declare(Declaration& op) override {
     op.name("Deconvolution", {"_npx_deconvolution"});
     op.doc("The transpose of a convolution, which spreads each element over a window.");
-    declare_window(op, "The filters: (channels, num_filter / num_group, kernel...).");
+    declare_operands(op, "The filters: (channels, num_filter / num_group, kernel...).");
     op.attribute("adj", adj, "Elements added at the end of the output; fewer than the stride.")
         .range(0, kMaxWindowEntry);
     op.attribute("target_shape", target_shape,

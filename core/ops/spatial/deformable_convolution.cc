@@ -1,8 +1,8 @@
 // Convolutions whose taps move: the images are interpolated at every tap of every position, and the
 // resulting matrix is multiplied by the weights.
+#include "ops/nn/sliding.h"
 #include "ops/primitives/linear.h"
 #include "ops/spatial/feature_maps.h"
-#include "ops/spatial/sliding.h"
 
 namespace moxie {
 namespace {

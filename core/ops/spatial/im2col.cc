@@ -1,7 +1,7 @@
 // The windows of a convolution as the columns of a matrix, and back.
+#include "ops/nn/sliding.h"
 #include "ops/primitives/movement.h"
 #include "ops/primitives/patches.h"
-#include "ops/spatial/sliding.h"
 #include "ops/tensor/common.h"
 
 namespace moxie {
