@@ -77,7 +77,7 @@ void from_dlpack(DLManagedTensorHandle dlpack, bool is_transient, NDArrayHandle*
 struct Exported {
   Array array;
   Dims shape;
-  DLManagedTensor tensor{};
+  DLManagedTensor tensor{.dl_tensor = {.device = {kDLCPU, 0}}};
 };
 
 }  // namespace
@@ -114,7 +114,6 @@ int MXNDArrayToDLPack(NDArrayHandle handle, DLManagedTensorHandle* out_dlpack) {
     auto exported = std::make_unique<Exported>(Exported{array, array.shape()});
     DLTensor& tensor = exported->tensor.dl_tensor;
     tensor.data = array.escape();
-    tensor.device = {kDLCPU, 0};
     tensor.ndim = array.shape().rank();
     tensor.shape = exported->shape.begin();
     const auto* entry =

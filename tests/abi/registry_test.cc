@@ -129,7 +129,9 @@ TEST_CASE("an operator takes its defaults as text, unless it is not implemented"
     for (const Json& each : op.at("arguments")) {
       if (each.contains("default_text")) defaults[each.at("name")] = each.at("default_text");
     }
-    CHECK(error_of(name, defaults) == "");
+    const std::string error = error_of(name, defaults);
+    CAPTURE(error);
+    CHECK(error.empty());
   }
 }
 
