@@ -33,23 +33,47 @@ bool convert(const Decimal& number, T& out) {
   }
 }
 
-// Reads up to 7 digits and their separator from the 8 bytes at `text`, all at once: where numbers
-// vary in length, as pixels do, a loop's end is mispredicted. Returns the digits' count, or 0.
-int scan_short_integer(const char* text, char separator, int32_t& value) {
+// Reads the digits that the 8 bytes at `text` start with, all at once: where numbers vary in
+// length, a loop's end is mispredicted. Returns their count, or 0 if that is 8.
+[[gnu::always_inline]] inline int scan_few_digits(const char* text, int64_t& value) {
   static_assert(std::endian::native == std::endian::little);
   constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
   uint64_t bytes = 0;
   std::memcpy(&bytes, text, sizeof bytes);
   bytes ^= '0' * kOnes;
   const uint64_t non_digits = ((bytes + 0x76 * kOnes) | bytes) & (0x80 * kOnes);
-  const int count = std::countr_zero(non_digits) / 8;
-  if (count == 0 || count == 8 || text[count] != separator) return 0;
+  const int count = std::countr_zero(non_digits) / 8 % 8;
   // Neighbours merge into numbers of two, four and eight digits.
-  bytes <<= 64 - 8 * count;
+  bytes <<= (64 - 8 * count) % 64;
   bytes = (10 * bytes + (bytes >> 8)) & 0x00FF'00FF'00FF'00FF;
   bytes = (100 * bytes + (bytes >> 16)) & 0x0000'FFFF'0000'FFFF;
-  value = static_cast<int32_t>((10'000 * bytes + (bytes >> 32)) & 0xFFFF'FFFF);
+  value = static_cast<int64_t>((10'000 * bytes + (bytes >> 32)) & 0xFFFF'FFFF);
   return count;
+}
+
+// Reads a number with at most 7 digits on each side of its mark, and the separator after it.
+// Returns where the next cell starts, or null for anything else, and near the row's end.
+template <class T>
+const char* scan_short_number(const char* at, const char* end, char separator, int mark, T& out) {
+  static constexpr int64_t kPowers[] = {1, 10, 100, 1'000, 10'000, 100'000, 1'000'000, 10'000'000};
+  if (end - at < 9) return nullptr;
+  const int is_negative = *at == '-';
+  int64_t digits = 0;
+  const int count = scan_few_digits(at + is_negative, digits);
+  if (count == 0) return nullptr;
+  at += is_negative + count;
+  if (*at == separator) {
+    out = static_cast<T>(digits) * static_cast<T>(1 - 2 * is_negative);
+    return at + 1;
+  }
+  if (std::is_integral_v<T> || *at != mark || end - at < 9) return nullptr;
+  int64_t fraction = 0;
+  const int decimals = scan_few_digits(at + 1, fraction);
+  at += 1 + decimals;
+  if (decimals == 0 || *at != separator) return nullptr;
+  const auto scaled = static_cast<double>(digits * kPowers[decimals] + fraction);
+  out = static_cast<T>(scaled / static_cast<double>((1 - 2 * is_negative) * kPowers[decimals]));
+  return at + 1;
 }
 
 // "5 kg" or "1.2.3" is more likely a number that was misread than one that is missing.
@@ -123,14 +147,14 @@ bool Decoder::decode_plain_row(const RowText& row, T* data, T* label) const {
   const int mark = row.decimal_mark;
   const char* at = row.text.data();
   const char* const end = at + row.text.size();
+  bool are_short = true;
   for (const Column& column : columns_) {
-    if (mark == Decimal::kNoMark && column.use == Use::kData && end - at >= 8) {
-      int32_t whole = 0;
-      if (const int length = scan_short_integer(at, separator, whole)) {
-        data[column.element] = static_cast<T>(whole);
-        at += length + 1;
+    if (are_short && column.use == Use::kData) {
+      if (const char* next = scan_short_number(at, end, separator, mark, data[column.element])) {
+        at = next;
         continue;
       }
+      are_short = false;
     }
     if (at > end) return false;
     while (*at == ' ') ++at;

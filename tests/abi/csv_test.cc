@@ -435,3 +435,22 @@ TEST_CASE_METHOD(CsvFiles, "large batches give the same rows, however few are un
   text.insert(text.size() - 1, " kg");
   CHECK_THROWS_WITH(open(text, options).pass(), ContainsSubstring("line 900, column 100"));
 }
+
+TEST_CASE_METHOD(CsvFiles, "decimals of every length are rounded as strtod does", "[csv]") {
+  constexpr int kColumns = 6;
+  std::mt19937 random(2);
+  const auto digits = [&] {
+    std::string text(1 + random() % 9, '0');
+    for (char& digit : text) digit = static_cast<char>('0' + random() % 10);
+    return text;
+  };
+  std::string text = "0.5,0.5,0.5,0.5,0.5,0.5\n";
+  Floats expected(kColumns, 0.5);
+  for (int i = 0; i < 999 * kColumns; ++i) {
+    std::string cell = (random() % 2 ? "-" : "") + digits();
+    if (random() % 4) cell += "." + digits();
+    text += cell + (i % kColumns == kColumns - 1 ? "\n" : ",");
+    expected.push_back(static_cast<float>(std::stod(cell)));
+  }
+  CHECK(open(text, {{"data_shape", "(6,)"}, {"batch_size", "100"}}).pass().data == expected);
+}
