@@ -1,7 +1,5 @@
-# What building the language packages needs.
+# What runs bindings/generator.
 channels:
   - conda-forge
 dependencies:
   - python=3.11
-  - openjdk=21
-  - maven=3.9

@@ -1,9 +1,8 @@
 import argparse
+import importlib
 from pathlib import Path
 
-from generator import java, registry
-
-LANGUAGES = {"java": java.sources}
+from generator import registry
 
 
 def write(folder: Path, sources: dict[str, str]) -> None:
@@ -21,10 +20,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="generator")
     parser.add_argument("library", type=Path, help="libmoxie.so")
     parser.add_argument("folder", type=Path, help="gets a subfolder for each language")
+    parser.add_argument("languages", nargs="+", help="modules of this package, such as java")
     options = parser.parse_args()
     described = registry.load(options.library)
-    for language, sources in LANGUAGES.items():
-        write(options.folder / language, sources(described))
+    for language in options.languages:
+        back_end = importlib.import_module(f"generator.{language}")
+        write(options.folder / language, back_end.sources(described))
 
 
 main()

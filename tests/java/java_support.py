@@ -56,7 +56,7 @@ def build_maven_project(folder: Path) -> list[object]:
     (folder / "pom.xml").write_text(POM.format(*guide_blocks("xml")))
     jdk = Path(output_of(*ACTIVATED, "which", "javac").strip()).resolve().parents[1]
     output_of(
-        *[ROOT / ".deps/bindings/bin/mvn", "--batch-mode", "--quiet", "compiler:compile"],
+        *[ROOT / ".deps/jvm/bin/mvn", "--batch-mode", "--quiet", "compiler:compile"],
         "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath",
         "-Dmdep.outputFile=classpath",
         cwd=folder,
