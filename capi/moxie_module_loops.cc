@@ -50,6 +50,10 @@ FitCallback callback_of(MoxieFitCallback callback, void* user_data) {
 
 }  // namespace
 
+int MoxieSetInterruptCheck(MoxieInterruptCheck check, void* user_data) {
+  return guard([&] { set_interrupt_check({check, user_data}); });
+}
+
 int MoxieModuleFit(MoxieModule module, DataIterHandle iterator, int64_t metric_count,
                    const MoxieMetric* metrics, int64_t begin_epoch, int64_t end_epoch,
                    MoxieFitCallback after_batch, MoxieFitCallback after_epoch, void* user_data) {

@@ -37,7 +37,7 @@ void print_arrays(const std::string& path) {
   fmt::println("\nArrays    {}\nElements  {}", with_commas(std::ssize(arrays)), with_commas(total));
 }
 
-// Parameters count towards their operator, and get no row or box of their own.
+// Parameters count towards their operator, and get no row of their own.
 bool is_shown(const Summary::Node& node) { return node.role != Role::kParameter; }
 
 std::string kind_of(const Summary::Node& node) {
@@ -87,39 +87,6 @@ void print_layers(const Model& model, const Summary& summary) {
   fmt::println("FLOPs       {}", summary.flops ? with_si_prefix(*summary.flops) : unknown);
 }
 
-// For use between the quotes of a label, where Graphviz reads escapes and HTML entities.
-std::string dot_text(std::string_view text) {
-  constexpr int kLongest = 200;  // Graphviz refuses very long strings
-  std::string escaped;
-  for (const char c : fmt::format("{:.{}}", printable(text), kLongest)) {
-    if (c == '"' || c == '\\') escaped += '\\';
-    escaped += c;
-    if (c == '&') escaped += "amp;";
-  }
-  return escaped;
-}
-
-void print_dot(const Summary& summary) {
-  fmt::println("digraph model {{");
-  fmt::println(R"(  node [shape=box, style="rounded,filled", fontname=Helvetica, fontsize=11];)");
-  fmt::println("  edge [fontname=Helvetica, fontsize=9];");
-  for (size_t i = 0; i < summary.nodes.size(); ++i) {
-    const Summary::Node& node = summary.nodes[i];
-    if (!is_shown(node)) continue;
-    const char* colour = node.role != Role::kOperator ? "#d9f0d3"
-                         : node.parameters > 0        ? "#c6dbef"
-                                                      : "#f0f0f0";
-    fmt::println(R"(  n{} [label="{}\n{}", fillcolor="{}"];)", i, dot_text(node.name),
-                 dot_text(kind_of(node)), colour);
-    for (const Summary::Entry& input : node.inputs) {
-      if (!is_shown(summary.nodes.at(input.node))) continue;
-      const auto shape = summary.shape(input);
-      fmt::println(R"(  n{} -> n{} [label=" {}"];)", input.node, i, shape ? to_text(*shape) : "");
-    }
-  }
-  fmt::println("}}");
-}
-
 }  // namespace
 
 void inspect(const InspectFlags& flags) {
@@ -129,9 +96,9 @@ void inspect(const InspectFlags& flags) {
   if (files.symbol.empty() && !files.params.empty()) return print_arrays(files.params);
 
   const Model model = Model::load(files, flags.model.names.front());
-  const Summary summary = model.summarize(model.input_shapes(flags.model));
-  if (flags.dot) return print_dot(summary);
-  print_layers(model, summary);
+  const Shapes shapes = model.input_shapes(flags.model);
+  if (flags.dot) return fmt::print("{}", model.to_dot(shapes));
+  print_layers(model, model.summarize(shapes));
   if (!files.params.empty()) fmt::println("Weights     {}", printable(files.params));
 }
 

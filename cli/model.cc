@@ -210,6 +210,15 @@ Summary Model::summarize_batch(const Shape& batch, const std::string& path) cons
   }
 }
 
+std::string Model::to_dot(Shapes input_shapes) const {
+  input_shapes.insert(weight_shapes_.begin(), weight_shapes_.end());
+  const ShapeList list(input_shapes);
+  const char* dot = nullptr;
+  check(MoxieSymbolToDot(symbol_, list.size(), list.names.data(), list.ranks.data(),
+                         list.extents.data(), 0, nullptr, nullptr, &dot));
+  return dot;
+}
+
 Module Model::bind(const Shapes& input_shapes) const {
   std::vector<std::string> fixed = frozen_;
   for (const auto& [name, shape] : weight_shapes_) {

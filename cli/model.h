@@ -52,6 +52,7 @@ class Model {
   Summary summarize(Shapes input_shapes) const;
   // Likewise for a batch from the file at `path`, which an error names.
   Summary summarize_batch(const Shape& batch, const std::string& path) const;
+  std::string to_dot(Shapes input_shapes) const;
   // A module that holds the weights, and random ones where the model has none.
   Module bind(const Shapes& input_shapes) const;
 

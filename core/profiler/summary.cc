@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "graph/inference.h"
-#include "profiler/json.h"
 
 namespace moxie {
 namespace {
@@ -148,8 +147,8 @@ class Summarizer {
 
 }  // namespace
 
-std::string summary_json(const Graph& graph, std::span<const InputType> inputs) {
-  return to_text(Summarizer(graph, inputs).summarize());
+Json summarize(const Graph& graph, std::span<const InputType> inputs) {
+  return Summarizer(graph, inputs).summarize();
 }
 
 }  // namespace moxie

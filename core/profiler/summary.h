@@ -2,13 +2,13 @@
 #pragma once
 
 #include <span>
-#include <string>
 
+#include "profiler/json.h"
 #include "train/inputs.h"
 
 namespace moxie {
 
 // As MoxieSymbolSummarize describes it.
-std::string summary_json(const Graph& graph, std::span<const InputType> inputs);
+Json summarize(const Graph& graph, std::span<const InputType> inputs);
 
 }  // namespace moxie

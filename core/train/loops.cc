@@ -8,12 +8,16 @@
 namespace moxie {
 namespace {
 
+thread_local InterruptCheck interrupt_check;
+
 // Hands each batch, and how many came before it, to `use` until that returns false or the pass
 // ends. Says whether the pass ended. Unless batches are done already, it starts a new pass.
 bool for_each_batch(Iterator& iterator, int64_t done, int64_t max_batches,
                     FunctionRef<bool(const Batch&, int64_t)> use) {
   if (done == 0) iterator.reset();
   for (int64_t index = done; index != max_batches; ++index) {
+    MOXIE_REQUIRE(!interrupt_check.ask || interrupt_check.ask(interrupt_check.user_data) == 0,
+                  "interrupted after {} batches", index);
     const std::optional<Batch> batch = iterator.next();
     MOXIE_REQUIRE(batch || index > 0, "expected an iterator with at least one batch, found none");
     if (!batch) break;
@@ -193,6 +197,8 @@ class Fit {
 };
 
 }  // namespace
+
+void set_interrupt_check(InterruptCheck check) { interrupt_check = check; }
 
 void fit(Module& module, Iterator& iterator, Metrics metrics, const FitOptions& options) {
   MOXIE_REQUIRE(0 <= options.begin_epoch && options.begin_epoch <= options.end_epoch,

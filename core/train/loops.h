@@ -21,6 +21,13 @@ struct FitOptions {
   FitCallback after_epoch;
 };
 
+// The loops of this thread ask it before each batch, and throw unless it returns 0.
+struct InterruptCheck {
+  int (*ask)(void* user_data) = nullptr;
+  void* user_data = nullptr;
+};
+void set_interrupt_check(InterruptCheck check);
+
 // Validates and resumes as the module's FitState says. Throws if an output becomes NaN.
 void fit(Module& module, Iterator& iterator, Metrics metrics, const FitOptions& options);
 

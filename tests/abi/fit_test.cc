@@ -3,6 +3,7 @@
 #include <catch2/matchers/catch_matchers_floating_point.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <catch2/matchers/catch_matchers_vector.hpp>
+#include <future>
 
 #include "support/training.h"
 
@@ -39,6 +40,20 @@ TEST_CASE("fit is a step for each batch, and its metric is the epoch's", "[fit]"
   last.update(blobs.labels, stepped.outputs()[0]);
   CHECK(fitted.weights() == stepped.weights());
   CHECK(metric.value() == last.value());
+}
+
+TEST_CASE("an interrupt check stops the loops of its own thread", "[fit]") {
+  const Module module = seeded_classifier();
+  const ArrayIterator batches = Blobs(10).batches(2);
+  int allowed = 3;
+  ok(MoxieSetInterruptCheck([](void* left) { return --*static_cast<int*>(left) < 0 ? 1 : 0; },
+                            &allowed));
+  CHECK_THROWS_WITH(module.fit(batches, 1), ContainsSubstring("interrupted after 3 batches"));
+  CHECK_THROWS_WITH(module.score(batches), ContainsSubstring("interrupted after 0 batches"));
+  const double elsewhere =
+      std::async(std::launch::async, [&] { return module.score(batches); }).get();
+  ok(MoxieSetInterruptCheck(nullptr, nullptr));
+  CHECK(module.score(batches) == elsewhere);
 }
 
 TEST_CASE("callbacks see every batch and epoch, and can stop", "[fit]") {

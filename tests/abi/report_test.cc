@@ -50,6 +50,38 @@ TEST_CASE("a summary has shapes, parameters, FLOPs and roles", "[summary]") {
   CHECK(summary["outputs"][0]["name"] == "softmax_output");
 }
 
+TEST_CASE("a drawing has layers and shapes, and options stay text", "[summary]") {
+  const Symbol net = small_classifier();
+  const ShapeList list(NamedShapes{{"data", {5, 2}}});
+  const auto draw = [&](const char* key, const char* value) {
+    const char* dot = nullptr;
+    ok(MoxieSymbolToDot(net.get(), list.count, list.names.data(), list.ranks.data(),
+                        list.shapes.data(), 1, &key, &value, &dot));
+    return std::string(dot);
+  };
+  CHECK_THAT(draw("direction", "LR"),
+             ContainsSubstring("rankdir=LR;") &&
+                 ContainsSubstring(R"x(n0 -> n3 [label=" (5, 2)"])x") &&
+                 ContainsSubstring(R"(fc1\nFullyConnected\nnum_hidden 16)") &&
+                 !ContainsSubstring("fc1_weight"));
+  CHECK_THAT(draw("hide_weights", "false"), ContainsSubstring(R"(fc1_weight\nweight)"));
+  CHECK_THAT(draw("title", "a\"{\\"), ContainsSubstring(R"(digraph "a\"{\\" {)"));
+  CHECK_THAT(draw("node.shape\"", "oval\"]"), ContainsSubstring(R"("shape\""="oval\"]"];)"));
+  CHECK_THROWS_WITH(draw("direction", "up"), ContainsSubstring("direction"));
+}
+
+TEST_CASE("a table has a row for each layer, and the total", "[summary]") {
+  const ShapeList list(NamedShapes{{"data", {5, 200}}});
+  const char* text = nullptr;
+  ok(MoxieSymbolToTable(small_classifier().get(), list.count, list.names.data(), list.ranks.data(),
+                        list.shapes.data(), &text));
+  std::string table = text;
+  const auto both_spaces = [](char a, char b) { return a == ' ' && b == ' '; };
+  table.erase(std::ranges::unique(table, both_spaces).begin(), table.end());
+  CHECK_THAT(table, ContainsSubstring("\nfc1 FullyConnected (5, 16) 3,216 data\n") &&
+                        ContainsSubstring("\nTotal 3,267\n"));
+}
+
 TEST_CASE("a summary without shapes has null for what is unknown", "[summary]") {
   const Json summary = summarize(small_classifier(), {});
   CHECK(summary["parameters"].is_null());

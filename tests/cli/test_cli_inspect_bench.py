@@ -77,7 +77,7 @@ def test_control_characters_never_reach_the_terminal():
 def test_dot_has_the_graph_and_names_stay_text():
     write_linear_symbol("m.json", units=2, name=AWKWARD_NAME)
     dot = moxie("inspect", "m.json", "--shape", "1,5", "--dot").stdout
-    assert r'n3 [label="a\"];\\N&amp;lt;\\x1b[2J\\n\\x9b\\u202e层\nFullyConnected",' in dot
+    assert r'n3 [label="a\"];\\N&amp;lt;\\x1b[2J\\n\\x9b\\u202e层\nFullyConnected\n' in dot
     assert re.findall(r"n\d+ -> .*", dot) == ['n0 -> n3 [label=" (1, 5)"];']
 
 

@@ -23,6 +23,16 @@ extern "C" {
 MOXIE_API int MoxieSymbolSummarize(SymbolHandle symbol, int64_t input_count,
                                    const char* const* names, const int* ranks,
                                    const int64_t* const* shapes, const char** json);
+/* The same as a graph in Graphviz's language. Options: title; direction, which is TB, BT, LR or RL;
+ * hide_weights, true by default; and node.NAME, which sets Graphviz's attribute NAME of each node.
+ */
+MOXIE_API int MoxieSymbolToDot(SymbolHandle symbol, int64_t input_count, const char* const* names,
+                               const int* ranks, const int64_t* const* shapes, int64_t option_count,
+                               const char* const* keys, const char* const* values,
+                               const char** dot);
+/* The same as a table for people to read, whose layout may change. */
+MOXIE_API int MoxieSymbolToTable(SymbolHandle symbol, int64_t input_count, const char* const* names,
+                                 const int* ranks, const int64_t* const* shapes, const char** text);
 
 /* Times every kernel of every executor, predictor and module. Starting clears the last profile;
  * starting and stopping both wait for queued work. */

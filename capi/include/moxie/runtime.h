@@ -15,6 +15,15 @@ MOXIE_API int MoxieGetLiveBytes(int64_t* bytes);
 /* The handles, of every kind, that have not been freed. */
 MOXIE_API int MoxieGetLiveHandles(int64_t* count);
 
+/* NOLINTBEGIN(modernize-use-using): this is C. */
+typedef int (*MoxieInterruptCheck)(void* user_data);
+/* NOLINTEND(modernize-use-using) */
+
+/* Lets a user stop the long calls of this thread. MoxieModuleFit, MoxieModuleScore and
+ * MoxieModulePredict ask `check` before each batch, and fail unless it returns 0. NULL ends this.
+ */
+MOXIE_API int MoxieSetInterruptCheck(MoxieInterruptCheck check, void* user_data);
+
 #ifdef __cplusplus
 }
 #endif
