@@ -30,6 +30,14 @@ struct InitializeOptions {
   }
 };
 
+// Calls `initialize` with what MoxieLayerInitialize and MoxieParameterInitialize have in common.
+void initialize_with(MoxieInitializer initializer, const AttributeMap& given,
+                     FunctionRef<void(const InitializerPtr&, const Device&, bool)> initialize) {
+  const auto options = parse_attributes<InitializeOptions>(given);
+  initialize(initializer ? value_of(initializer) : make_initializer("uniform"),
+             Device::parse(options.device), options.force_reinit);
+}
+
 nn::LayerPtr layer_of(MoxieLayer handle) { return object_of<LayerObject>(handle)->value; }
 
 void return_layer(MoxieLayer* out, nn::LayerPtr layer) {
@@ -163,10 +171,28 @@ int MoxieLayerInitialize(MoxieLayer layer, MoxieInitializer initializer, int64_t
                          const char* const* keys, const char* const* values) {
   return guard([&] {
     const nn::LayerPtr target = layer_of(layer);
-    const auto options =
-        parse_attributes<InitializeOptions>(attributes_of(option_count, keys, values));
-    target->initialize(initializer ? value_of(initializer) : make_initializer("uniform"),
-                       Device::parse(options.device), options.force_reinit);
+    initialize_with(initializer, attributes_of(option_count, keys, values),
+                    [&](const auto&... how) { target->initialize(how...); });
+  });
+}
+
+int MoxieParameterInitialize(MoxieParameter parameter, const char* name,
+                             MoxieInitializer initializer, int64_t option_count,
+                             const char* const* keys, const char* const* values) {
+  return guard([&] {
+    const nn::ParameterPtr target = object_of<ParameterObject>(parameter)->value.parameter;
+    initialize_with(initializer, attributes_of(option_count, keys, values),
+                    [&](const InitializerPtr& fill, const Device& device, bool again) {
+                      target->initialize(fill, std::string(text_of(name, "name")), device, again);
+                    });
+  });
+}
+
+int MoxieLayerCast(MoxieLayer layer, const char* dtype) {
+  return guard([&] {
+    const nn::LayerPtr target = layer_of(layer);
+    const AttributeMap given{{"dtype", std::string(text_of(dtype, "dtype"))}};
+    target->cast(parse_attributes<nn::ParameterOptions>(given).dtype);
   });
 }
 
@@ -196,6 +222,31 @@ int MoxieLayerForwardSymbols(MoxieLayer layer, int64_t input_count, const Symbol
     const nn::Symbols results = target->forward(symbols_of(inputs, input_count, "inputs"));
     *outputs = keep<struct LayerSymbols>(new_symbol_handles(results)).data();
     *output_count = std::ssize(results);
+  });
+}
+
+int MoxieLayerCompose(MoxieLayer layer, const char* name, int64_t input_count,
+                      const SymbolHandle* inputs, int64_t parameter_count,
+                      const SymbolHandle* parameters, int64_t* output_count,
+                      const SymbolHandle** outputs) {
+  return guard([&] {
+    const nn::LayerPtr target = layer_of(layer);
+    required(output_count, "output_count");
+    required(outputs, "outputs");
+    const SymbolLock lock;
+    const nn::Symbols results = target->compose(
+        std::string(text_of(name, "name")), symbols_of(inputs, input_count, "inputs"),
+        symbols_of(parameters, parameter_count, "parameters"));
+    *outputs = keep<struct ComposedSymbols>(new_symbol_handles(results)).data();
+    *output_count = std::ssize(results);
+  });
+}
+
+int MoxieParameterCreateVariable(MoxieParameter parameter, const char* name,
+                                 SymbolHandle* variable) {
+  return guard([&] {
+    const nn::ParameterPtr source = object_of<ParameterObject>(parameter)->value.parameter;
+    return_symbol(variable, source->variable(std::string(text_of(name, "name"))));
   });
 }
 

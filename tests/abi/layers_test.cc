@@ -152,6 +152,12 @@ TEST_CASE("bad options of layers are refused at once", "[layers]") {
   CHECK_THROWS_WITH(Layer("PReLU", {{"alpha_initializer", "once"}}), ContainsSubstring("once"));
   CHECK_THROWS_WITH(Layer("MaxPool2D", {{"pool_size", "(1, 2, 3)"}}),
                     ContainsSubstring("pool_size"));
+  CHECK_THROWS_WITH(Layer("HuberLoss", {{"rho", "0"}}), ContainsSubstring("rho"));
+  CHECK_THROWS_WITH(Layer("ReflectionPad2D", {{"padding", "(1, 2)"}}),
+                    ContainsSubstring("padding"));
+  CHECK_THROWS_WITH(Layer("Concurrent")(row()), ContainsSubstring("child"));
+  CHECK_THROWS_WITH(Layer("LSTMCell", {{"hidden_size", "1"}})(row()),
+                    ContainsSubstring("two states"));
   CHECK_THROWS_WITH(Layer("L2Loss")(row()), ContainsSubstring("labels"));
   CHECK_THROWS_WITH(Parameter::create({{"lr_mult", "nan"}}), ContainsSubstring("finite"));
 }
@@ -233,6 +239,61 @@ TEST_CASE("on symbols, a parameter is one variable with a name of its own", "[la
   ok(MXSymbolListArguments(net.get(), &count, &names));
   REQUIRE(count == 5);
   CHECK(std::string(names[1]) != names[3]);
+}
+
+TEST_CASE("a layer is composed with the caller's variables and name", "[layers]") {
+  const Layer layer("Dense", {{"units", "3"}, {"activation", "relu"}});
+  const Symbol x = Symbol::variable("x");
+  const auto weight = make<Symbol>(MoxieParameterCreateVariable, layer["weight"].handle.get(), "w");
+  const Symbol bias = Symbol::variable("b");
+  void* const operands[] = {x.get(), weight.get(), bias.get()};
+  int64_t count = 0;
+  void* const* outputs = nullptr;
+  const auto compose = [&](const Layer& what, int64_t parameter_count) {
+    return MoxieLayerCompose(what.get(), "top", 1, operands, parameter_count, operands + 1, &count,
+                             &outputs);
+  };
+  const auto listed = [&](auto list) {
+    const Symbol result = adopt<Symbol>(outputs, count).at(0);
+    uint32_t size = 0;
+    const char** names = nullptr;
+    ok(list(result.get(), &size, &names));
+    return std::vector<std::string>(names, names + size);
+  };
+  CHECK_THAT(error_of(compose(layer, 1)), ContainsSubstring("2 parameters, found 1"));
+  ok(compose(layer, 2));
+  CHECK(listed(MXSymbolListArguments) == std::vector<std::string>{"x", "w", "b"});
+  ok(compose(layer, 2));
+  CHECK(listed(MXSymbolListOutputs) == std::vector<std::string>{"top_output"});
+  ok(compose(Layer("Identity"), 0));
+  CHECK(listed(MXSymbolListOutputs) == std::vector<std::string>{"x"});
+}
+
+TEST_CASE("a parameter is initialized and cast on its own", "[layers]") {
+  const Layer layer = Layer::dense(1);
+  const Parameter weight = layer["weight"];
+  for (const char* name : {"ones", "zeros"}) {
+    ok(MoxieParameterInitialize(weight.handle.get(), "w", Initializer(name).get(), 0, nullptr,
+                                nullptr));
+  }
+  CHECK(layer.initialized("zeros")(row()).values() == Floats{3});
+  weight.set("dtype", "float64");
+  CHECK_THROWS_WITH(layer(row()), ContainsSubstring("float64"));
+  CHECK_THAT(error_of(MoxieLayerCast(layer.get(), "float65")), ContainsSubstring("float65"));
+  ok(MoxieLayerCast(layer.get(), "float32"));
+  layer.differentiate(row());
+  CHECK(weight.value() == Floats{1, 1});
+  CHECK(weight.gradient() == Floats{1, 2});
+}
+
+TEST_CASE("a Poisson loss is finite for a count of 0", "[layers]") {
+  const Layer loss("PoissonNLLLoss", {{"compute_full", "true"}});
+  const Array zeros = Array::filled({1, 2}, 0);
+  void* const inputs[] = {zeros.get(), zeros.get()};
+  int64_t count = 0;
+  void* const* outputs = nullptr;
+  ok(MoxieLayerForward(loss.get(), 2, inputs, &count, &outputs));
+  CHECK(adopt<Array>(outputs, count).at(0).values() == Floats{1});
 }
 
 TEST_CASE("a trainer steps once for each backward pass", "[layers]") {

@@ -12,6 +12,8 @@ from harness.arrays import Array
 
 # The name of one of Gluon's classes, and its options.
 Recipe = tuple[str, Mapping[str, object]]
+# That, and perhaps its children.
+Tree = Recipe | tuple[str, Mapping[str, object], Sequence[Recipe]]
 
 
 def create(library: Library, kind: str, recipe: Recipe) -> c_void_p:
@@ -26,10 +28,12 @@ class Layer:
         self.handle = handle
 
     @staticmethod
-    def sequence(library: Library, recipes: Sequence[Recipe]) -> "Layer":
-        layer = Layer(library, create(library, "Layer", ("Sequential", {})))
-        for recipe in recipes:
-            layer.call("AddChild", None, create(library, "Layer", recipe))
+    def of(
+        library: Library, name: str, options: Mapping[str, object], children: Sequence[Tree] = ()
+    ) -> "Layer":
+        layer = Layer(library, create(library, "Layer", (name, options)))
+        for child in children:
+            layer.call("AddChild", None, Layer.of(library, *child).handle)
         return layer
 
     def call(self, name: str, *arguments: object) -> None:
@@ -50,7 +54,7 @@ class Layer:
 
 
 def exercise(
-    recipes: Sequence[Recipe],
+    recipes: Sequence[Tree],
     is_compiled: bool,
     folder: Path,
     inputs: Sequence[Array],
@@ -60,7 +64,7 @@ def exercise(
 ) -> dict[str, Array]:
     """Trains from start.params, and leaves end.params and an export. Results are by description."""
     library = Library(MOXIE_LIBRARY)
-    net = Layer.sequence(library, recipes)
+    net = Layer.of(library, "Sequential", {}, recipes)
     net.call("SetCompiled", int(is_compiled))
     arrays = [library.array(value) for value in inputs]
     # Loading then checks the inferred shapes.
@@ -87,6 +91,19 @@ def exercise(
     net.call("SaveParameters", os.fsencode(folder / "end.params"))
     net.call("Export", c_int64(len(inputs)), os.fsencode(folder / "moxie"), c_int64(0))
     return results
+
+
+def run_cast(recipes: Sequence[Tree], folder: Path, data: Array, dtype: str) -> None:
+    """Compiles with start.params, casts, and leaves end.params and prediction.nd."""
+    library = Library(MOXIE_LIBRARY)
+    net = Layer.of(library, "Sequential", {}, recipes)
+    net.call("SetCompiled", 1)
+    net.call("LoadParameters", os.fsencode(folder / "start.params"), 0)
+    net.forward([library.array(data)])
+    net.call("Cast", dtype.encode())
+    net.call("SaveParameters", os.fsencode(folder / "end.params"))
+    (output,) = net.forward([library.array(data)])
+    library.call("MXNDArraySave", os.fsencode(folder / "prediction.nd"), 1, byref(output), None)
 
 
 def run_export(prefix: Path, data: Array, saved: Path) -> Array:

@@ -15,6 +15,8 @@ BY_RANK = {1: LINES, 2: IMAGES, 3: VOLUMES}
 INDICES = np.float32([[0, 3, 1], [4, 4, 2], [1, 0, -1], [2, -1, -1]])
 SHARES = np.random.default_rng(0).uniform(0.1, 0.9, ROWS).astype(np.float32)
 WEIGHTS = SHARES[:, :1]
+SIGNS = np.sign(SHARES - 0.5)
+COUNTS = np.ceil(5 * SHARES)
 
 
 def case(name, *inputs, **options):
@@ -30,8 +32,10 @@ SMALL_NETWORK = [
     ("Flatten", {}),
     ("Dense", {"units": 3}),
 ]
+BRANCHES = [("Conv1D", {"channels": 2, "kernel_size": 1}), ("Identity", {}), ("LayerNorm", {})]
 CASES = [
     pytest.param(SMALL_NETWORK, [IMAGES], id="network"),
+    pytest.param([("HybridConcurrent", {"axis": 1}, BRANCHES)], [LINES], id="concurrent"),
     case("Dense", LINES, units=5, activation="tanh"),
     case("Dense", LINES, units=5, flatten=False, use_bias=False, in_units=9),
     *[
@@ -57,6 +61,10 @@ CASES = [
     case("LayerNorm", LINES),
     case("InstanceNorm", IMAGES),
     case("InstanceNorm", LINES, axis=2, scale=True),
+    case("GroupNorm", IMAGES),
+    case("GroupNorm", LINES, num_groups=2, center=False, epsilon=0.1),
+    case("ReflectionPad2D", IMAGES, padding=2),
+    case("ReflectionPad2D", IMAGES, padding=(0, 0, 0, 0, 1, 2, 3, 0)),
     case("Embedding", abs(INDICES), input_dim=5, output_dim=3),
     case("Dropout", ROWS, rate=0),
     case("LeakyReLU", ROWS, alpha=0.1),
@@ -70,6 +78,19 @@ CASES = [
     case("GRU", LINES, hidden_size=5, layout="NTC", num_layers=2),
     case("LSTM", LINES, hidden_size=5, bidirectional=True, num_layers=2),
     case("LSTM", LINES, (1, 4, 5), (1, 4, 5), hidden_size=5),
+    case("RNNCell", ROWS, (4, 5), hidden_size=5),
+    case("RNNCell", ROWS, (4, 5), hidden_size=5, activation="relu", input_size=6),
+    case("GRUCell", ROWS, (4, 5), hidden_size=5),
+    case("LSTMCell", ROWS, (4, 5), (4, 5), hidden_size=5),
+    case(
+        "LSTMCell",
+        ROWS,
+        ROWS,
+        ROWS,
+        hidden_size=6,
+        activation="softsign",
+        recurrent_activation="tanh",
+    ),
     case("L1Loss", ROWS, (24,), batch_axis=1),
     case("L2Loss", ROWS, ROWS, WEIGHTS, weight=3),
     case("L2Loss", (4,), (4,)),
@@ -78,6 +99,21 @@ CASES = [
     case("SigmoidBinaryCrossEntropyLoss", ROWS, SHARES),
     case("SigmoidBinaryCrossEntropyLoss", ROWS, SHARES, WEIGHTS, SHARES[:1]),
     case("SigmoidBinaryCrossEntropyLoss", SHARES, SHARES[::-1], from_sigmoid=True),
+    case("KLDivLoss", ROWS, SHARES),
+    case("KLDivLoss", ROWS, SHARES, WEIGHTS, from_logits=False, axis=0),
+    case("HuberLoss", ROWS, ROWS),
+    case("HuberLoss", ROWS, ROWS, WEIGHTS, rho=0.4),
+    case("HingeLoss", ROWS, SIGNS),
+    case("SquaredHingeLoss", ROWS, SIGNS, WEIGHTS, margin=0.3),
+    case("LogisticLoss", ROWS, SIGNS),
+    case("LogisticLoss", ROWS, SHARES, WEIGHTS, label_format="binary"),
+    case("TripletLoss", ROWS, ROWS, ROWS),
+    case("TripletLoss", LINES, LINES, LINES, margin=3, weight=2, batch_axis=1),
+    case("PoissonNLLLoss", ROWS, COUNTS),
+    case("PoissonNLLLoss", SHARES, COUNTS, WEIGHTS, from_logits=False),
+    case("PoissonNLLLoss", ROWS, COUNTS, compute_full=True),
+    case("CosineEmbeddingLoss", ROWS, ROWS, np.float32([1, -1, -1, 1])),
+    case("CosineEmbeddingLoss", ROWS, ROWS, np.float32([-1, -1, -1, 1]), WEIGHTS, margin=-0.2),
     case("CTCLoss", (4, 8, 6), INDICES),
     case(
         "CTCLoss", (8, 4, 6), INDICES.T, np.float32([8, 7, 6, 5]), layout="TNC", label_layout="TN"
@@ -91,12 +127,16 @@ def process():
         yield pool
 
 
+def gluon_layer(name, options, children=()):
+    homes = gluon.nn, gluon.rnn, gluon.loss, gluon.contrib.nn
+    layer = getattr(next(each for each in homes if hasattr(each, name)), name)(**options)
+    for child in children:
+        layer.add(gluon_layer(*child))
+    return layer
+
+
 def gluon_network(recipes):
-    net = gluon.nn.HybridSequential()
-    for name, options in recipes:
-        home = next(each for each in (gluon.nn, gluon.rnn, gluon.loss) if hasattr(each, name))
-        net.add(getattr(home, name)(**options))
-    return net
+    return gluon_layer("HybridSequential", {}, recipes)
 
 
 def call(net, inputs):
@@ -106,7 +146,8 @@ def call(net, inputs):
     if isinstance(net[0], gluon.loss.Loss):
         return [net[0](*inputs)]
     output, states = net[0](inputs[0], inputs[1:])
-    return [output, *states]
+    # A cell's output is also its state, and MXNet drops one gradient of a head that comes twice.
+    return [output * 1, *states]
 
 
 def train_in_gluon(net, arrays, heads, steps):
@@ -139,8 +180,9 @@ def test_layers_train_as_gluons_do(recipes, given, is_compiled, process, tmp_pat
     heads = [random_batch(y.shape, seed=9) for y in call(net, arrays)]
     net.save_parameters(str(tmp_path / "start.params"))
 
-    # MXNet's gradients of these two are wrong, so they only predict.
-    steps = 0 if isinstance(net[0], (gluon.nn.SELU, gluon.nn.PReLU)) else STEPS
+    # MXNet's gradients of these two are wrong, and it cannot record the full Poisson loss.
+    only_predicts = recipes[0][0] in ("SELU", "PReLU") or "compute_full" in recipes[0][1]
+    steps = 0 if only_predicts else STEPS
     job = recipes, is_compiled, tmp_path, inputs, heads, ("sgd", OPTIMIZER), steps
     actual = process.submit(layers.exercise, *job).result()
     expected = train_in_gluon(net, arrays, heads, steps)
@@ -161,6 +203,26 @@ def test_layers_train_as_gluons_do(recipes, given, is_compiled, process, tmp_pat
     output = imported(*arrays)
     output = output[0] if isinstance(output, list) else output
     assert_close("the export's prediction", output.asnumpy(), expected["prediction"], 1e-4)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float64"])
+def test_a_cast_gives_gluons_types_and_values(dtype, process, tmp_path):
+    recipes = [("Embedding", {"input_dim": 5, "output_dim": 3}), ("BatchNorm", {})]
+    net = gluon_network(recipes)
+    net.initialize(mx.init.Uniform(1))
+    indices = abs(INDICES)
+    expected = net(mx.nd.array(indices)).asnumpy()
+    net.save_parameters(str(tmp_path / "start.params"))
+    process.submit(layers.run_cast, recipes, tmp_path, indices, dtype).result()
+    actual = mx.nd.load(str(tmp_path / "prediction.nd"))[0].asnumpy()
+    assert actual.dtype == dtype
+    assert_close("the prediction", actual.astype(np.float32), expected, 1e-3)
+    net.cast(dtype)
+    net.save_parameters(str(tmp_path / "gluon.params"))
+    ours, theirs = (mx.nd.load(str(tmp_path / name)) for name in ("end.params", "gluon.params"))
+    for name, array in theirs.items():
+        np.testing.assert_array_equal(ours[name].asnumpy(), array.asnumpy())
+        assert ours[name].dtype == array.dtype, name
 
 
 @pytest.mark.parametrize(

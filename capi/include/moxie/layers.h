@@ -37,7 +37,7 @@ MOXIE_API int MoxieLayerCreateCustom(MoxieLayerCallback forward, void* user_data
 MOXIE_API int MoxieLayerCallReturn(MoxieLayerCall call, int64_t count, void* const* outputs);
 MOXIE_API int MoxieLayerFree(MoxieLayer layer);
 
-/* For a sequential or custom layer. A NULL name stands for the child's position. */
+/* For a sequential, concurrent or custom layer. A NULL name stands for the child's position. */
 MOXIE_API int MoxieLayerAddChild(MoxieLayer layer, const char* name, MoxieLayer child);
 /* Replaces one of the layer's own parameters, and so shares it, or adds one to a custom layer. */
 MOXIE_API int MoxieLayerSetParameter(MoxieLayer layer, const char* name, MoxieParameter parameter);
@@ -49,6 +49,8 @@ MOXIE_API int MoxieLayerGetParameters(MoxieLayer layer, int64_t* count, const ch
 MOXIE_API int MoxieLayerInitialize(MoxieLayer layer, MoxieInitializer initializer,
                                    int64_t option_count, const char* const* keys,
                                    const char* const* values);
+/* Converts the parameters, for data of a type such as "float64". */
+MOXIE_API int MoxieLayerCast(MoxieLayer layer, const char* dtype);
 /* Gluon's hybridize: the layer runs as one program, compiled for each set of shapes. */
 MOXIE_API int MoxieLayerSetCompiled(MoxieLayer layer, int is_compiled);
 
@@ -60,6 +62,13 @@ MOXIE_API int MoxieLayerForward(MoxieLayer layer, int64_t input_count, const NDA
 MOXIE_API int MoxieLayerForwardSymbols(MoxieLayer layer, int64_t input_count,
                                        const SymbolHandle* inputs, int64_t* output_count,
                                        const SymbolHandle** outputs);
+/* The same with your own symbols for the parameters, in the order of MoxieLayerGetParameters.
+ * Unless `name` is empty, it names the node of the first output and starts the names of the others.
+ */
+MOXIE_API int MoxieLayerCompose(MoxieLayer layer, const char* name, int64_t input_count,
+                                const SymbolHandle* inputs, int64_t parameter_count,
+                                const SymbolHandle* parameters, int64_t* output_count,
+                                const SymbolHandle** outputs);
 /* The whole layer, with variables named as its parameters. One input is named "data", and several
  * "data0", "data1" and so on. */
 MOXIE_API int MoxieLayerGetSymbol(MoxieLayer layer, int64_t input_count, SymbolHandle* symbol);
@@ -76,12 +85,20 @@ MOXIE_API int MoxieLayerExport(MoxieLayer layer, int64_t input_count, const char
 MOXIE_API int MoxieParameterCreate(int64_t option_count, const char* const* keys,
                                    const char* const* values, MoxieParameter* parameter);
 MOXIE_API int MoxieParameterFree(MoxieParameter parameter);
-/* Changes the options that are given. A shape must agree with what is known. */
+/* Changes the options that are given. A shape must agree with what is known. Another dtype
+ * converts the value into a new array. */
 MOXIE_API int MoxieParameterSetOptions(MoxieParameter parameter, int64_t option_count,
                                        const char* const* keys, const char* const* values);
 /* As it would be set. A shape of unknown rank, or an unknown dtype, is "None". */
 MOXIE_API int MoxieParameterGetOption(MoxieParameter parameter, const char* key,
                                       const char** value);
+/* As MoxieLayerInitialize. The initializer sees `name`. */
+MOXIE_API int MoxieParameterInitialize(MoxieParameter parameter, const char* name,
+                                       MoxieInitializer initializer, int64_t option_count,
+                                       const char* const* keys, const char* const* values);
+/* A new variable, with the parameter's options as its annotations. */
+MOXIE_API int MoxieParameterCreateVariable(MoxieParameter parameter, const char* name,
+                                           SymbolHandle* variable);
 /* These two give the arrays themselves. It is an error if there is no value yet. */
 MOXIE_API int MoxieParameterGetValue(MoxieParameter parameter, NDArrayHandle* value);
 MOXIE_API int MoxieParameterGetGradient(MoxieParameter parameter, NDArrayHandle* gradient);

@@ -1,4 +1,4 @@
-// Layers without parameters: pooling, dropout, flattening and activations.
+// Layers without parameters: pooling, padding, dropout, flattening and activations.
 #include "train/layers/builtin.h"
 
 namespace moxie::nn {
@@ -65,6 +65,29 @@ struct Flatten : BuiltinLayer {
   }
 };
 
+struct Identity : BuiltinLayer {
+  Symbol apply(const Symbols& in, const Symbols& /*parameters*/) const override { return in[0]; }
+};
+
+struct ReflectionPad : BuiltinLayer {
+  Dims padding{0};
+
+  void declare(Schema& schema) override {
+    schema.attribute("padding", padding, "One width for every side, or the pad_width of Pad.")
+        .at_least(0);
+  }
+  void build() override {
+    MOXIE_REQUIRE(padding.size() == 1 || padding.size() == 8, ErrorKind::kValue,
+                  "expected padding to have one value, or two for each of 4 axes, found {}",
+                  padding);
+    const int64_t width = padding[0];
+    if (padding.size() == 1) padding = {0, 0, 0, 0, width, width, width, width};
+  }
+  Symbol apply(const Symbols& in, const Symbols& /*parameters*/) const override {
+    return call("Pad", in, {{"mode", "reflect"}, {"pad_width", text(padding)}});
+  }
+};
+
 struct Activation : BuiltinLayer {
   std::string activation;
 
@@ -122,6 +145,8 @@ constexpr CatalogEntry<Layer> kLayers[] = {
     {"globalavgpool3d", make_builtin<Pooling, 3, Pool::kAverage, true>},
     {"dropout", make_builtin<Dropout>},
     {"flatten", make_builtin<Flatten>},
+    {"identity", make_builtin<Identity>},
+    {"reflectionpad2d", make_builtin<ReflectionPad>},
     {"activation", make_builtin<Activation>},
     {"leakyrelu", make_builtin<Rectifier, Rectifier::kLeaky>},
     {"elu", make_builtin<Rectifier, Rectifier::kElu>},

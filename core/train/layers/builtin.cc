@@ -12,6 +12,23 @@ LayerPtr sequential(const AttributeMap& options) {
   return make_sequential();
 }
 
+struct Join : BuiltinLayer {
+  int axis = -1;
+
+  void declare(Schema& schema) override {
+    schema.attribute("axis", axis, "The axis along which the children's outputs are joined.");
+  }
+  bool takes_input_count(size_t count) const override { return count > 0; }
+  std::string_view input_names() const override { return "the outputs of at least one child"; }
+  Symbol apply(const Symbols& in, const Symbols& /*parameters*/) const override {
+    return call("Concat", in, {{"dim", text(axis)}});
+  }
+};
+
+LayerPtr concurrent(const AttributeMap& options) {
+  return make_concurrent(make_builtin<Join>(options));
+}
+
 std::string spatial_axes(int rank) { return std::string("DHW").substr(3 - rank); }
 
 }  // namespace
@@ -27,13 +44,17 @@ LayerPtr configure(const std::shared_ptr<BuiltinLayer>& layer, const AttributeMa
   layer->declare(schema);
   schema.parse(options, layer.get(), UnknownKeys::kRefuse);
   layer->build();
-  layer->traced(layer->takes_input_count(1) ? 1 : 2);
+  size_t input_count = 1;
+  while (!layer->takes_input_count(input_count)) ++input_count;
+  layer->traced(input_count);
   return layer;
 }
 
 LayerPtr make_layer(std::string_view name, const AttributeMap& options) {
   std::vector<CatalogEntry<Layer>> catalog{{"sequential", sequential},
-                                           {"hybridsequential", sequential}};
+                                           {"hybridsequential", sequential},
+                                           {"concurrent", concurrent},
+                                           {"hybridconcurrent", concurrent}};
   for (const LayerCatalog part :
        {weighted_layers(), basic_layers(), recurrent_layers(), loss_layers()}) {
     catalog.insert(catalog.end(), part.begin(), part.end());

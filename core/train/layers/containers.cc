@@ -9,14 +9,25 @@
 namespace moxie::nn {
 namespace {
 
-class Sequential final : public Layer {
+// Its children run one after the other, or side by side if there is a layer to join their outputs.
+class Container final : public Layer {
+ public:
+  explicit Container(LayerPtr join) : join_(std::move(join)) {}
+
+ private:
   template <class List>
   List chain(List values) const {
+    List branches;
     for (const Child& child : children()) {
-      values = in_context([&] { return "layer " + quoted(child.name); },
-                          [&] { return child.layer->forward(values); });
+      List outputs = in_context([&] { return "layer " + quoted(child.name); },
+                                [&] { return child.layer->forward(values); });
+      if (join_) {
+        std::ranges::move(outputs, std::back_inserter(branches));
+      } else {
+        values = std::move(outputs);
+      }
     }
-    return values;
+    return join_ ? join_->forward(branches) : values;
   }
 
   Symbols express(const Symbols& inputs, const Symbols& /*parameters*/) const override {
@@ -24,6 +35,8 @@ class Sequential final : public Layer {
   }
   Tensors run(const Tensors& inputs) override { return chain(inputs); }
   bool takes_children() const override { return true; }
+
+  LayerPtr join_;
 };
 
 class CustomLayer final : public Layer {
@@ -134,7 +147,9 @@ class SymbolLayer final : public Layer {
 
 }  // namespace
 
-LayerPtr make_sequential() { return std::make_shared<Sequential>(); }
+LayerPtr make_sequential() { return std::make_shared<Container>(nullptr); }
+
+LayerPtr make_concurrent(LayerPtr join) { return std::make_shared<Container>(std::move(join)); }
 
 LayerPtr make_symbol_layer(const Symbol& symbol, std::vector<std::string> input_names) {
   return std::make_shared<SymbolLayer>(symbol, std::move(input_names));

@@ -49,7 +49,7 @@ Layer::~Layer() {
 
 void Layer::add_child(std::string name, LayerPtr child) {
   MOXIE_REQUIRE(takes_children(), ErrorKind::kValue,
-                "expected a sequential or custom layer: no other has children");
+                "expected a sequential, concurrent or custom layer: no other has children");
   child->walk([&](const Layer& below, const std::string& /*path*/) {
     MOXIE_REQUIRE(&below != this, ErrorKind::kValue, "a layer cannot lie within itself");
   });
@@ -59,7 +59,7 @@ void Layer::add_child(std::string name, LayerPtr child) {
   MOXIE_REQUIRE(std::ranges::find(children_, name, &Child::name) == children_.end(),
                 ErrorKind::kValue, "the layer already has a child named {}", quoted(name));
   children_.push_back({std::move(name), std::move(child)});
-  ++changes_;
+  last_change_ = next_change();
 }
 
 void Layer::set_parameter(const std::string& name, ParameterPtr parameter) {
@@ -81,7 +81,7 @@ void Layer::set_parameter(const std::string& name, ParameterPtr parameter) {
     require_plain(name);
     parameters_.push_back({name, name, std::move(parameter)});
   }
-  ++changes_;
+  last_change_ = next_change();
 }
 
 void Layer::add_parameter(std::string name, ParameterOptions options, std::string saved_name) {
@@ -126,28 +126,40 @@ NamedParameters Layer::parameters() const {
 }
 
 void Layer::initialize(const InitializerPtr& initializer, const Device& device, bool again) const {
-  require_available(device);
   for (const auto& [name, saved_name, parameter] : distinct(parameters())) {
-    if (again || !(parameter->has_value() || parameter->awaits_shape())) {
-      parameter->initialize(initializer, name, device);
-    }
+    parameter->initialize(initializer, name, device, again);
   }
 }
 
+void Layer::cast(DType dtype) const {
+  walk([&](const Layer& layer, const std::string& /*path*/) {
+    const AttributeMap change{{"dtype", std::string(format_as(layer.parameter_type(dtype)))}};
+    for (const NamedParameter& own : layer.own_parameters()) {
+      own.in_context([&](Parameter& each) { each.configure(change); });
+    }
+  });
+}
+
 std::shared_ptr<TracedLayer> Layer::traced(size_t input_count) {
-  uint64_t changes = 0;
-  walk([&](const Layer& layer, const std::string& /*path*/) { changes += layer.changes_; });
+  uint64_t change = 0;
+  walk([&](const Layer& layer, const std::string& /*path*/) {
+    const std::lock_guard lock(layer.mutex_);
+    change = std::max(change, layer.last_change_);
+    for (const NamedParameter& own : layer.parameters_) {
+      change = std::max(change, own.parameter->last_cast());
+    }
+  });
   // A user's layer may ask for the mode.
   const std::pair key(input_count, autograd::mode().is_training);
   decltype(traces_) outdated;
   {
     const std::lock_guard lock(mutex_);
-    if (std::exchange(traced_changes_, changes) != changes) outdated.swap(traces_);
+    if (std::exchange(traced_change_, change) != change) outdated.swap(traces_);
     if (const auto known = traces_.find(key); known != traces_.end()) return known->second;
   }
   const auto trace = std::make_shared<TracedLayer>(*this, input_count);
   const std::lock_guard lock(mutex_);
-  return traced_changes_ == changes ? traces_.emplace(key, trace).first->second : trace;
+  return traced_change_ == change ? traces_.emplace(key, trace).first->second : trace;
 }
 
 Tensors Layer::forward(const Tensors& inputs) {
@@ -168,6 +180,17 @@ Symbols Layer::forward(const Symbols& inputs) {
   Symbols variables;
   for (const NamedParameter& own : own_parameters()) variables.push_back(tracing.variable(own));
   return tracing.inside(*this, [&] { return express(inputs, variables); });
+}
+
+Symbols Layer::compose(const std::string& name, const Symbols& inputs, const Symbols& variables) {
+  const std::string prefix = name.empty() ? "" : name + "_";
+  Tracing tracing(*this, prefix, variables);
+  Symbols outputs = forward(inputs);
+  if (name.empty() || outputs.empty()) return outputs;
+  // An input that passes through keeps its name.
+  Node& first = *outputs[0].outputs()[0].node;
+  if (!first.is_variable() && first.name.starts_with(prefix)) first.name = name;
+  return outputs;
 }
 
 Symbols outputs_of(const Symbol& symbol) {

@@ -35,12 +35,18 @@ class Layer {
 
   // Leaves parameters that have a value alone, unless `again`.
   void initialize(const InitializerPtr& initializer, const Device& device, bool again) const;
+  // Converts the parameters, for data of this type.
+  void cast(DType dtype) const;
   // A compiled layer runs its symbol as one cached operator.
   void set_compiled(bool is_compiled) { is_compiled_ = is_compiled; }
 
   Tensors forward(const Tensors& inputs);
   Symbols forward(const Symbols& inputs);
-  // The layer as one symbol, in this thread's mode. It is kept until the layer's structure changes.
+  // With `variables` in place of `parameters()`. The first output's node is called `name`, and the
+  // others' names start with that.
+  Symbols compose(const std::string& name, const Symbols& inputs, const Symbols& variables);
+  // The layer as one symbol, in this thread's mode. It is kept until its structure or dtypes
+  // change.
   std::shared_ptr<TracedLayer> traced(size_t input_count);
 
  protected:
@@ -55,6 +61,8 @@ class Layer {
   virtual Tensors run(const Tensors& inputs);
   virtual bool takes_children() const { return false; }
   virtual bool takes_parameters() const { return false; }
+  // What its own parameters are cast to.
+  virtual DType parameter_type(DType data) const { return data; }
 
   void add_parameter(std::string name, ParameterOptions options, std::string saved_name = {});
   NamedParameters own_parameters() const;
@@ -64,9 +72,9 @@ class Layer {
   mutable std::mutex mutex_;
   NamedParameters parameters_;
   std::vector<Child> children_;
-  std::atomic<uint64_t> changes_{0};  // to those two
+  uint64_t last_change_ = 0;  // to those two
   std::atomic<bool> is_compiled_{false};
-  uint64_t traced_changes_ = 0;
+  uint64_t traced_change_ = 0;
   std::map<std::pair<size_t, bool>, std::shared_ptr<TracedLayer>> traces_;
 };
 
@@ -74,6 +82,8 @@ class Layer {
 LayerPtr make_layer(std::string_view name, const AttributeMap& options);
 // Runs its children in order, each on the outputs of the one before.
 LayerPtr make_sequential();
+// Runs each child on the inputs, and `join` on all their outputs.
+LayerPtr make_concurrent(LayerPtr join);
 // Every variable that is not an input becomes a parameter. It starts out compiled.
 LayerPtr make_symbol_layer(const Symbol& symbol, std::vector<std::string> input_names);
 

@@ -6,6 +6,7 @@
 
 #include "base/settings.h"
 #include "base/text.h"
+#include "ops/eager.h"
 #include "train/init_annotation.h"
 #include "train/updater.h"
 
@@ -38,6 +39,11 @@ void adopt(ParameterOptions& options, const TensorType& found) {
 
 }  // namespace
 
+uint64_t next_change() {
+  static std::atomic<uint64_t> count{0};
+  return ++count;
+}
+
 void ParameterOptions::declare(Schema& schema) {
   schema.attribute("shape", shape, "An extent of -1 is inferred from the first input.");
   schema.attribute("dtype", dtype, "The type of the elements.");
@@ -64,11 +70,17 @@ void Parameter::configure(const AttributeMap& changes) {
     schema.parse(changes, &changed, UnknownKeys::kRefuse);
     check(changed);
     const bool has_array = !value_.array.is_none();
-    changed.shape =
-        merged(options_, {changed.shape, has_array ? changed.dtype : DType::kUnknown}).shape;
+    changed.shape = merged(options_, {changed.shape, DType::kUnknown}).shape;
+    const bool is_cast = changed.dtype != options_.dtype;
     const bool has_new_request = changed.grad_req != options_.grad_req;
+    if (is_cast) {
+      const AttributeMap target{{"dtype", std::string(format_as(changed.dtype))}};
+      if (has_array) value_.array = invoke("Cast", {value_.array}, target)[0];
+      variable_.reset();
+      last_cast_ = next_change();
+    }
     options_ = std::move(changed);
-    if (has_array && has_new_request) attach_gradient();
+    if (has_array && (is_cast || has_new_request)) attach_gradient();
   }
   settle({Shape::unknown(), DType::kUnknown});
 }
@@ -107,19 +119,17 @@ void Parameter::settle(const TensorType& type) {
   }
 }
 
-void Parameter::initialize(InitializerPtr initializer, std::string name, const Device& device) {
+void Parameter::initialize(InitializerPtr initializer, std::string name, const Device& device,
+                           bool again) {
+  require_available(device);
   {
     const std::lock_guard lock(mutex_);
+    if (!again && (initializer_ || !value_.array.is_none())) return;
     initializer_.swap(initializer);
     initialized_name_ = std::move(name);
     device_ = device;
   }
   settle({Shape::unknown(), DType::kUnknown});
-}
-
-bool Parameter::has_value() const {
-  const std::lock_guard lock(mutex_);
-  return !value_.array.is_none();
 }
 
 bool Parameter::awaits_shape() const {

@@ -1,6 +1,7 @@
 // An array that layers learn. Its shape may wait for the first input.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "autograd/tape.h"
@@ -21,22 +22,27 @@ struct ParameterOptions {
   void declare(Schema& schema);
 };
 
+// A number above all that it gave before, to date a change that makes traces stale.
+uint64_t next_change();
+
 // Any thread may use one. Errors do not name it, since only layers know its names.
 class Parameter {
  public:
   explicit Parameter(ParameterOptions options);
 
   ParameterOptions options() const;
-  // Changes the options that are named. A shape adds to what is known.
+  // Changes the options that are named. A shape adds to what is known, and a dtype converts the
+  // value into a new array.
   void configure(const AttributeMap& changes);
+  uint64_t last_cast() const { return last_cast_; }
   // Throws unless it could have this shape and dtype, of which parts may be unknown.
   void require_fit(const TensorType& type) const;
   // Adopts what is known in `type`, and takes its first value if that was all it waited for.
   void settle(const TensorType& type);
 
-  // Fills it now, or else once its shape is known. `name` is what the initializer sees.
-  void initialize(InitializerPtr initializer, std::string name, const Device& device);
-  bool has_value() const;
+  // Fills it now, or else once its shape is known; a second time only if `again`. `name` is what
+  // the initializer sees.
+  void initialize(InitializerPtr initializer, std::string name, const Device& device, bool again);
   bool awaits_shape() const;
   // The array itself, which is a variable on the tape unless grad_req is null.
   autograd::Tracked value() const;
@@ -59,6 +65,7 @@ class Parameter {
   InitializerPtr initializer_;  // until it has been used
   std::string initialized_name_;
   std::weak_ptr<Node> variable_;
+  std::atomic<uint64_t> last_cast_{0};
 };
 
 using ParameterPtr = std::shared_ptr<Parameter>;

@@ -43,6 +43,19 @@ Tracing::Tracing(const Layer& root, Variables kind) : outer_(current_tracing) {
   current_tracing = this;
 }
 
+Tracing::Tracing(const Layer& root, const std::string& prefix, const Symbols& variables)
+    : outer_(current_tracing) {
+  root.walk(
+      [&](const Layer& layer, const std::string& path) { paths_.emplace(&layer, prefix + path); });
+  const NamedParameters parameters = root.parameters();
+  MOXIE_REQUIRE(variables.size() == parameters.size(), ErrorKind::kValue,
+                "expected a symbol for each of the layer's {} parameters, found {}",
+                parameters.size(), variables.size());
+  for (size_t i = 0; i < variables.size(); ++i)
+    variables_[parameters[i].parameter.get()] = variables[i];
+  current_tracing = this;
+}
+
 Tracing::~Tracing() { current_tracing = outer_; }
 
 Tracing* Tracing::current() { return current_tracing; }

@@ -21,6 +21,8 @@ class Tracing {
   enum class Variables : uint8_t { kStructural, kLasting };
 
   Tracing(const Layer& root, Variables kind);
+  // With the caller's symbols, one for each of the root's parameters.
+  Tracing(const Layer& root, const std::string& prefix, const Symbols& variables);
   Tracing(const Tracing&) = delete;
   ~Tracing();
   static Tracing* current();

@@ -126,10 +126,11 @@ struct Embedding : BuiltinLayer {
   }
 
   Symbol apply(const Symbols& in, const Symbols& parameters) const override {
-    return call("Embedding", joined(in[0], parameters),
-                {{"input_dim", text(input_dim)},
-                 {"output_dim", text(output_dim)},
-                 {"dtype", std::string(format_as(dtype))}});
+    return call(
+        "Embedding", joined(in[0], parameters),
+        {{"input_dim", text(input_dim)},
+         {"output_dim", text(output_dim)},
+         {"dtype", std::string(format_as(own_parameters()[0].parameter->options().dtype))}});
   }
 };
 
@@ -146,14 +147,17 @@ struct Normalization : BuiltinLayer {
   std::string gamma_initializer = "ones";
 
   void declare(Schema& schema) override {
-    schema.attribute("axis", axis, "The axis that the parameters lie along.");
+    declare_axis(schema);
     schema.attribute("epsilon", epsilon, "Added to the variance.").at_least(0);
     schema.attribute("center", center, "Whether beta is learned.");
     schema.attribute("scale", scale, "Whether gamma is learned.");
     schema.attribute("beta_initializer", beta_initializer, "The shift's own initializer.");
     schema.attribute("gamma_initializer", gamma_initializer, "The scale's own initializer.");
-    schema.attribute("in_channels", in_channels, "The extent of the axis, if known.").at_least(0);
     schema.attribute("dtype", dtype, "That of the parameters.");
+  }
+  virtual void declare_axis(Schema& schema) {
+    schema.attribute("axis", axis, "The axis that the parameters lie along.");
+    schema.attribute("in_channels", in_channels, "The extent of the axis, if known.").at_least(0);
   }
 
   void add_vector(std::string name, const std::string& initializer, bool is_learned) {
@@ -186,6 +190,9 @@ struct BatchNorm : Normalization {
     add_vector("running_mean", mean_initializer, false);
     add_vector("running_var", variance_initializer, false);
   }
+  DType parameter_type(DType data) const override {
+    return data == DType::kFloat16 ? DType::kFloat32 : data;
+  }
 
   Symbol apply(const Symbols& in, const Symbols& parameters) const override {
     return call("BatchNorm", joined(in[0], parameters),
@@ -213,6 +220,19 @@ struct InstanceNorm : Normalization {
     const auto swapped = [&](const Symbol& x) { return axis == 1 ? x : swap_axes(x, 1, axis); };
     return swapped(
         call("InstanceNorm", joined(swapped(in[0]), parameters), {{"eps", text(epsilon)}}));
+  }
+};
+
+// It has a scale and a shift for each group, so `in_channels` counts the groups.
+struct GroupNorm : Normalization {
+  GroupNorm() : Normalization(1, true) { in_channels = 1; }
+
+  void declare_axis(Schema& schema) override {
+    schema.attribute("num_groups", in_channels, "The number of groups of channels.").at_least(1);
+  }
+  Symbol apply(const Symbols& in, const Symbols& parameters) const override {
+    return call("GroupNorm", joined(in[0], parameters),
+                {{"num_groups", text(in_channels)}, {"eps", text(epsilon)}});
   }
 };
 
@@ -245,6 +265,7 @@ constexpr CatalogEntry<Layer> kLayers[] = {
     {"batchnorm", make_builtin<BatchNorm>},
     {"layernorm", make_builtin<LayerNorm>},
     {"instancenorm", make_builtin<InstanceNorm>},
+    {"groupnorm", make_builtin<GroupNorm>},
     {"prelu", make_builtin<Prelu>},
 };
 
