@@ -1,4 +1,5 @@
 #include "data_iter.h"
+#include "io/padding.h"
 #include "moxie_callbacks.h"
 #include "train/custom_iterator.h"
 
@@ -14,6 +15,8 @@ struct Options {
   bool shuffle = false;
   std::optional<int64_t> seed;
   std::string last_batch_handle = "pad";
+  std::optional<double> data_padding;
+  std::optional<double> label_padding;
 
   void declare(Schema& schema) {
     schema.attribute("batch_size", batch_size, "The rows in a batch.").at_least(1);
@@ -21,6 +24,8 @@ struct Options {
     schema.attribute("seed", seed, "Of the orders; with None, it is drawn at random.");
     schema.attribute("last_batch_handle", last_batch_handle,
                      "What becomes of rows that do not fill a batch.");
+    schema.attribute("data_padding", data_padding, "The value of the data's padding rows.");
+    schema.attribute("label_padding", label_padding, "The value of the labels' padding rows.");
   }
 };
 
@@ -55,9 +60,13 @@ int MoxieArrayIteratorCreate(int64_t data_count, const NDArrayHandle* data, int6
     options.shuffle = given.shuffle;
     options.seed = given.seed;
     options.last_batch = parse_last_batch(given.last_batch_handle);
-    return_iterator(iterator,
-                    make_array_iterator(arrays_of(data, data_count, "data"),
-                                        arrays_of(labels, label_count, "labels"), options));
+    if (options.last_batch == LastBatch::kRollOver && (given.data_padding || given.label_padding)) {
+      refuse("expected no data_padding or label_padding with roll_over, whose padding is data");
+    }
+    auto batches = make_array_iterator(arrays_of(data, data_count, "data"),
+                                       arrays_of(labels, label_count, "labels"), options);
+    return_iterator(
+        iterator, with_padding_values(std::move(batches), given.data_padding, given.label_padding));
   });
 }
 

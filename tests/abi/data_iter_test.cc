@@ -150,6 +150,18 @@ TEST_CASE("the array iterator has three policies for the last batch", "[iterator
   CHECK(borrowing_all.pass().pads == Pads{5});
 }
 
+TEST_CASE("the array iterator pads with the values that it is given", "[iterator]") {
+  const Pass both =
+      over_rows(4, {{"batch_size", "3"}, {"data_padding", "9"}, {"label_padding", "7"}}).pass();
+  CHECK(both.data == Floats{0, 1, 2, 3, 9, 9});
+  CHECK(both.labels == Floats{0, -1, -2, -3, 7, 7});
+  CHECK(both.pads == Pads{0, 2});
+  CHECK(over_rows(4, {{"batch_size", "3"}, {"label_padding", "7"}}).pass().data ==
+        Floats{0, 1, 2, 3, 0, 1});
+  CHECK_THROWS_WITH(over_rows(4, {{"data_padding", "9"}, {"last_batch_handle", "roll_over"}}),
+                    ContainsSubstring("roll_over"));
+}
+
 TEST_CASE("the array iterator shuffles uniformly, anew for each pass", "[iterator]") {
   const DataIterator iterator = over_rows(3, {{"batch_size", "3"}, {"shuffle", "True"}});
   std::map<Floats, int> counts;
