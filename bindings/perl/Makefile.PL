@@ -1,0 +1,28 @@
+use v5.26;
+use warnings;
+use ExtUtils::MakeMaker;
+
+WriteMakefile(
+    NAME             => 'AI::Moxie',
+    VERSION_FROM     => 'lib/AI/Moxie.pm',
+    ABSTRACT_FROM    => 'lib/AI/Moxie.pm',
+    AUTHOR           => 'The Moxie developers',
+    LICENSE          => 'apache_2_0',
+    MIN_PERL_VERSION => '5.026',
+    PREREQ_PM        => {'Function::Parameters' => '2.001', Mouse => '2.5.0', PDL => '2.019'},
+    TEST_REQUIRES    => {'Test::More'           => '1.302'},
+    OBJECT           => 'native$(OBJ_EXT)',
+    H                => [glob 'native/*.h'],
+    INC              => '-Iinclude -Inative',
+    DEFINE           => '-Dboot_AI__Moxie__Native=boot_AI__Moxie',
+    dynamic_lib      => {OTHERLDFLAGS => q{-Llibrary -lmoxie -Wl,-rpath,'$$ORIGIN'}},
+);
+
+# The library is installed beside the extension, which finds it there.
+sub MY::postamble {
+    return <<~'RULES';
+        LIBRARIES = $(wildcard library/*.so)
+        pure_all :: $(LIBRARIES:library/%=$(INST_ARCHAUTODIR)/%)
+        $(INST_ARCHAUTODIR)/libmoxi%: library/libmoxi% $(INST_ARCHAUTODIR)/.exists ; $(RM_F) $@ && $(CP) $< $@
+        RULES
+}

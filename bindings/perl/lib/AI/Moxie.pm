@@ -1,0 +1,109 @@
+package AI::Moxie;
+
+use v5.26;
+use warnings;
+use experimental 'signatures';
+
+use AI::Moxie::NS;
+use AI::Moxie::AutoGrad;
+use AI::Moxie::Context;
+use AI::Moxie::Contrib;
+use AI::Moxie::Initializer;
+use AI::Moxie::NDArray;
+use AI::Moxie::Optimizer;
+use AI::Moxie::Symbol;
+use AI::Moxie::Util qw(install);
+use Module::Load    ();
+
+our $VERSION = '@VERSION@';
+
+my %NAMESPACES = (
+    AutoGrad              => [qw(autograd)],
+    Context               => [qw(context)],
+    Contrib               => [qw(contrib)],
+    Gluon                 => [qw(gluon)],
+    Initializer           => [qw(init initializer)],
+    LRScheduler           => [qw(lr_scheduler)],
+    NDArray               => [qw(nd ndarray)],
+    Optimizer             => [qw(opt optimizer)],
+    RNN                   => [qw(rnn)],
+    Random                => [qw(rnd random)],
+    Symbol                => [qw(sym symbol)],
+    'Symbol::NameManager' => [qw(name)],
+);
+
+for my $part (keys %NAMESPACES) {
+    my $package = "AI::Moxie::$part";
+    my $loaded;
+    my $getter = sub (@) {
+        return $loaded //= do { Module::Load::load($package); $package }
+    };
+    install(__PACKAGE__, map { $_ => $getter } @{$NAMESPACES{$part}});
+}
+
+sub cpu        ($, @id) { return AI::Moxie::Context->cpu(@id) }
+sub cpu_pinned ($, @id) { return AI::Moxie::Context->cpu_pinned(@id) }
+sub gpu        ($, @id) { return AI::Moxie::Context->gpu(@id) }
+sub current_context ($) { return AI::Moxie::Context->current_context }
+sub Context   ($, @arguments) { return AI::Moxie::Context->new(@arguments) }
+sub AttrScope ($, @arguments) { return AI::Moxie::Symbol::AttrScope->new(@arguments) }
+sub NameManager ($)        { return AI::Moxie::Symbol::NameManager->new }
+sub Prefix ($, @arguments) { return AI::Moxie::Symbol::Prefix->new(@arguments) }
+sub linalg ($)             { return 'AI::Moxie::LinAlg' }
+
+1;
+
+__END__
+
+=head1 NAME
+
+AI::Moxie - deep learning, with the API of AI::MXNet
+
+=head1 SYNOPSIS
+
+    use AI::Moxie qw(mx);
+
+    my $x = mx->nd->array([[1, 2], [3, 4]]);
+    $x->attach_grad;
+    my $y = mx->autograd->record(sub { ($x * $x)->sum });
+    $y->backward;
+    print $x->grad->aspdl;
+
+=head1 DESCRIPTION
+
+Importing a name, by custom C<mx>, gives the way to the rest:
+
+    mx->nd, ndarray         AI::Moxie::NDArray        arrays and their operators
+    mx->sym, symbol         AI::Moxie::Symbol         graphs
+    mx->autograd            AI::Moxie::AutoGrad       gradients of array code
+    mx->gluon               AI::Moxie::Gluon          layers
+    mx->mod, module, model  AI::Moxie::Module         training a symbol
+    mx->rnn                 AI::Moxie::RNN            recurrent cells
+    mx->io                  AI::Moxie::IO             batches
+    mx->img, image          AI::Moxie::Image          pictures
+    mx->recordio            AI::Moxie::RecordIO       files of records
+    mx->init, initializer   AI::Moxie::Initializer
+    mx->opt, optimizer      AI::Moxie::Optimizer
+    mx->lr_scheduler        AI::Moxie::LRScheduler
+    mx->metric              AI::Moxie::Metric
+    mx->callback            AI::Moxie::Callback
+    mx->kv, kvstore         AI::Moxie::KVStore
+    mx->rnd, random         AI::Moxie::Random
+    mx->viz, visualization  AI::Moxie::Visualization
+    mx->context             AI::Moxie::Context        also mx->cpu, gpu, current_context
+    mx->contrib, linalg     AI::Moxie::Contrib        each has ->nd and ->sym
+    mx->runtime             AI::Moxie::RunTime
+    mx->AttrScope, Prefix   AI::Moxie::Symbol
+    mx->Monitor             AI::Moxie::Monitor
+
+L<AI::Moxie::Reference> lists the operators.
+
+Options follow the positional arguments, as C<< key => value >> pairs or in one hash reference. An
+unknown option is an error. Errors C<die> with the line of your call, and what a callback of yours
+dies with comes out of the call that ran it. Memory is freed when the last reference goes.
+
+=head1 LICENSE
+
+Apache License 2.0.
+
+=cut

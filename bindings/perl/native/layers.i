@@ -1,0 +1,3 @@
+// The functions of moxie/layers.h, in the words of typemaps.i.
+
+%handle(MoxieLayer, MoxieLayerFree)
