@@ -52,7 +52,8 @@ TEST_CASE("a summary has shapes, parameters, FLOPs and roles", "[summary]") {
 
 TEST_CASE("a drawing has layers and shapes, and options stay text", "[summary]") {
   const Symbol net = small_classifier();
-  const ShapeList list(NamedShapes{{"data", {5, 2}}});
+  const NamedShapes inputs = {{"data", {5, 2}}};
+  const ShapeList list(inputs);
   const auto draw = [&](const char* key, const char* value) {
     const char* dot = nullptr;
     ok(MoxieSymbolToDot(net.get(), list.count, list.names.data(), list.ranks.data(),
@@ -71,7 +72,8 @@ TEST_CASE("a drawing has layers and shapes, and options stay text", "[summary]")
 }
 
 TEST_CASE("a table has a row for each layer, and the total", "[summary]") {
-  const ShapeList list(NamedShapes{{"data", {5, 200}}});
+  const NamedShapes inputs = {{"data", {5, 200}}};
+  const ShapeList list(inputs);
   const char* text = nullptr;
   ok(MoxieSymbolToTable(small_classifier().get(), list.count, list.names.data(), list.ranks.data(),
                         list.shapes.data(), &text));
