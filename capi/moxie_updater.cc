@@ -23,6 +23,10 @@ int MoxieUpdaterFree(MoxieUpdater updater) {
   return guard([&] { free_handle<UpdaterObject>(updater); });
 }
 
+int MoxieUpdaterSetOptimizer(MoxieUpdater updater, MoxieOptimizer optimizer) {
+  return guard([&] { object_of<UpdaterObject>(updater)->set_optimizer(value_of(optimizer)); });
+}
+
 int MoxieUpdaterSetMultipliers(MoxieUpdater updater, int64_t index, double lr_mult,
                                double wd_mult) {
   return guard(

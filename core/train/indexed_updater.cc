@@ -6,6 +6,21 @@
 
 namespace moxie {
 
+void IndexedUpdater::set_optimizer(std::shared_ptr<Optimizer> optimizer) {
+  const std::lock_guard lock(mutex_);
+  std::map<int64_t, UpdaterState> states = loaded_;
+  for (const auto& [index, updater] : updaters_) {
+    if (updater.updates() > 0) states[index] = updater.state();
+  }
+  for (auto& [index, state] : states) {
+    Updater::check(state, *optimizer);
+    state.options = optimizer->options();
+  }
+  optimizer_ = std::move(optimizer);
+  updaters_.clear();
+  loaded_ = std::move(states);
+}
+
 void IndexedUpdater::set_multipliers(int64_t index, const Multipliers& multipliers) {
   multipliers.check();
   const std::lock_guard lock(mutex_);

@@ -14,6 +14,8 @@ class IndexedUpdater {
   explicit IndexedUpdater(std::shared_ptr<Optimizer> optimizer)
       : optimizer_(std::move(optimizer)) {}
 
+  // Keeps the state, which must suit the new optimizer. Nothing changes if this throws.
+  void set_optimizer(std::shared_ptr<Optimizer> optimizer);
   void set_multipliers(int64_t index, const Multipliers& multipliers);
   void update(int64_t index, const Array& weight, const Array& gradient, int64_t batch_size);
 

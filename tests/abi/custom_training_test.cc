@@ -317,6 +317,19 @@ TEST_CASE("an updater makes a module's updates, and its state can be saved", "[o
   CHECK_THROWS_WITH(other.update(1, pair, pair, 0), ContainsSubstring("batch size"));
 }
 
+TEST_CASE("an updater keeps its state when its options change", "[optimizer]") {
+  const Updater updater(Optimizer("sgd", {{"learning_rate", "1"}, {"momentum", "0.5"}}));
+  const Array weight = Array::filled({1}, 0);
+  const Array gradient = Array::filled({1}, 1);
+  updater.update(0, weight, gradient);
+  CHECK_THAT(error_of(MoxieUpdaterSetOptimizer(updater.get(), Optimizer("adam").get())),
+             ContainsSubstring("'adam'") && ContainsSubstring("'sgd'"));
+  const Optimizer changed("sgd", {{"learning_rate", "2"}, {"momentum", "0.25"}});
+  ok(MoxieUpdaterSetOptimizer(updater.get(), changed.get()));
+  updater.update(0, weight, gradient);
+  CHECK(weight.values() == Floats{-1 - (0.25 + 2)});
+}
+
 TEST_CASE("the inverse schedule falls once in each period", "[optimizer]") {
   const Optimizer optimizer("sgd", {{"learning_rate", "36"},
                                     {"lr_scheduler", "inverse"},

@@ -266,9 +266,10 @@ TEST_CASE("the handles of training are checked too") {
                  {USE(MoxieOptimizerFree), USE(MoxieOptimizerGetLearningRate),
                   USE(MoxieOptimizerSetLearningRate), USE(MoxieOptimizerGetScheduledRate),
                   USE(MoxieUpdaterCreate)});
-  check_refusals("an updater", freed,
-                 {USE(MoxieUpdaterFree), USE(MoxieUpdaterSetMultipliers), USE(MoxieUpdaterUpdate),
-                  USE(MoxieUpdaterSaveState), USE(MoxieUpdaterLoadState)});
+  check_refusals(
+      "an updater", freed,
+      {USE(MoxieUpdaterFree), USE(MoxieUpdaterSetMultipliers), USE(MoxieUpdaterUpdate),
+       USE(MoxieUpdaterSetOptimizer), USE(MoxieUpdaterSaveState), USE(MoxieUpdaterLoadState)});
   check_refusals("a metric", freed,
                  {USE(MoxieMetricFree), USE(MoxieMetricReset), USE(MoxieMetricUpdate),
                   USE(MoxieMetricGet), USE(MoxieMetricGetAll)});

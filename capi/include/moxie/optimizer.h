@@ -23,6 +23,8 @@ MOXIE_API int MoxieOptimizerGetScheduledRate(MoxieOptimizer optimizer, int64_t u
 /* An updater applies an optimizer without a module, and keeps its state for each weight's index. */
 MOXIE_API int MoxieUpdaterCreate(MoxieOptimizer optimizer, MoxieUpdater* updater);
 MOXIE_API int MoxieUpdaterFree(MoxieUpdater updater);
+/* Goes on with the same state under an optimizer of the same kind, and so changes its options. */
+MOXIE_API int MoxieUpdaterSetOptimizer(MoxieUpdater updater, MoxieOptimizer optimizer);
 /* Both are 1 until this is called. */
 MOXIE_API int MoxieUpdaterSetMultipliers(MoxieUpdater updater, int64_t index, double lr_mult,
                                          double wd_mult);
