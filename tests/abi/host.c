@@ -113,6 +113,14 @@ int main(int argc, char** argv) {
   if (strcmp(name, "exit") == 0) {
     open_library(path);
     start_sum();
+  } else if (strcmp(name, "wait") == 0) {
+    open_library(path);
+    start_sum();
+    CALL(MXNDArrayWaitAll, );
+  } else if (strcmp(name, "shutdown") == 0) {
+    open_library(path);
+    start_sum();
+    CALL(MXNotifyShutdown, );
   } else if (strcmp(name, "atexit") == 0) {
     atexit(check_sum);  // registered first, so it runs after anything that the library registers
     open_library(path);

@@ -3,7 +3,8 @@
 #include "abi/common.h"
 
 TEST_CASE("the library is a quiet guest that never hangs its host") {
-  const std::string name = GENERATE("exit", "atexit", "reload", "fork", "signals");
+  const std::string name =
+      GENERATE("exit", "wait", "shutdown", "atexit", "reload", "fork", "signals");
   INFO("abi_host " << name);
   const test::TempFolder folder;
   const std::string command = "MOXIE_NUM_THREADS=3 '" MOXIE_HOST "' '" MOXIE_LIBRARY "' " + name +
