@@ -1,0 +1,46 @@
+# Key-value stores, which sum arrays over devices.
+
+mx.kv.create <- function(type = "local") {
+  handle <- .Call(C_store_create, type)
+  # `arrays` has one for each key, or such a list for each device.
+  send <- function(keys, arrays, action) {
+    arrays <- as.list(unlist(as_list(arrays)))
+    keys <- vapply(keys, as_whole, 0L, "keys")
+    wanted <- paste("an array for each of", length(keys), "keys")
+    require_that(length(arrays) %% length(keys) == 0, "the store", wanted, length(arrays))
+    action(rep_len(keys, length(arrays)), arrays)
+  }
+  self <- list2env(
+    parent = emptyenv(),
+    x = list(
+      type = type,
+      update.on.kvstore = FALSE,
+      init = function(keys, weights) {
+        invisible(send(keys, weights, function(...) .Call(C_store_init, handle, ..1, ..2)))
+      },
+      push = function(keys, weight.lists, priority = NULL) {
+        invisible(send(keys, weight.lists, function(...) {
+          .Call(C_store_move, handle, ..1, ..2, TRUE)
+        }))
+      },
+      pull = function(keys, out.lists, priority = NULL) {
+        send(keys, out.lists, function(...) .Call(C_store_move, handle, ..1, ..2, FALSE))
+        invisible(out.lists)
+      },
+      set.optimizer = function(optimizer) {
+        running <- start_optimizer(optimizer)
+        updater <- .Call(C_updater_create, running$handle)
+        counts <- integer()
+        .Call(C_store_set_updater, handle, function(about, sum, stored) {
+          key <- as.character(about[1])
+          counts[key] <<- max(counts[key], 0L, na.rm = TRUE) + 1L
+          running$prepare(max(counts))
+          .Call(C_updater_update, updater, about[1], stored[[1]], sum[[1]])
+        })
+        self$update.on.kvstore <- TRUE
+      }
+    )
+  )
+  self <- structure(self, class = "MXKVStore")
+  self
+}

@@ -1,0 +1,1 @@
+CFLAGS += -Wall -Wextra -Wno-unused-parameter -Werror

@@ -1,0 +1,4 @@
+library(testthat)
+library(moxie)
+
+test_check("moxie")
