@@ -44,7 +44,7 @@ int main(int argc, char** argv) try {
     for (rows.Reset(); rows.Next();) {
       const DataBatch batch = rows.GetDataBatch();
       batch.data.CopyTo(&args["data"]);
-      batch.label.Reshape(Shape(batch_size)).CopyTo(&args["label"]);
+      batch.label.CopyTo(&args["label"]);
       executor->Forward(true);
       executor->Backward();
       for (size_t i = 0; i < names.size(); ++i) {

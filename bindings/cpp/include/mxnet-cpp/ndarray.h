@@ -17,7 +17,7 @@ class NDArray : public ::moxie::ownership::Handle<NDArrayHandle, MXNDArrayFree> 
   /// Full of zeros.
   NDArray(const Shape& shape, const Context& context, bool delay_alloc = true, int dtype = 0)
       : NDArray(allocate(shape, context, delay_alloc, dtype)) {
-    if (shape.ndim() > 0) *this = 0;
+    if (shape.ndim() > 0 && shape.Size() > 0) *this = 0;
   }
   NDArray(const std::vector<mx_uint>& shape, const Context& context, bool delay_alloc = true,
           int dtype = 0)

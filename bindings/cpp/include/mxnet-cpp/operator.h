@@ -141,10 +141,13 @@ MOXIE_SIGN(%, Mod)
 #undef MOXIE_SIGN
 #undef MOXIE_FUNCTIONS
 
-// Two spellings beside those of op.h.
+// Spellings beside those of op.h.
 inline Symbol Activation(const std::string& symbol_name, const Symbol& data,
                          const std::string& act_type) {
   return Operator("Activation")(data, act_type).CreateSymbol(symbol_name);
+}
+inline Symbol Activation(const Symbol& data, const std::string& act_type) {
+  return Activation("", data, act_type);
 }
 inline Symbol Crop(const std::string& symbol_name, int num_args, const Symbol& data,
                    const Symbol& crop_like, const Shape& offset = Shape(0, 0),

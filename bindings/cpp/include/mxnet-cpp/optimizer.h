@@ -20,6 +20,7 @@ class Optimizer {
   /// Such as lr, wd, momentum, rescale_grad and clip_gradient, at any time.
   template <class T>
   Optimizer* SetParam(const std::string& name, const T& value) {
+    if (name == "learning_rate") return SetParam("lr", value);
     params_[name] = moxie_detail::text_of(value);
     if (name == "lr" && lrScheduler_) lrScheduler_->SetLR(number("lr"));
     return this;

@@ -31,7 +31,7 @@ concept Fits =
 
 template <class T>
 struct ElementOf {
-  using Type = std::nullptr_t;
+  struct Type {};
 };
 template <class T>
 struct ElementOf<std::vector<T>> {
