@@ -22,6 +22,7 @@ R_CHECK = mkdir -p $(2) && _R_CHECK_FORCE_SUGGESTS_=false _R_CHECK_CRAN_INCOMING
 .PHONY: r-sources
 
 bindings-r: r-sources $(if $(OWN_R),,install-r)
+	@cmp -s $(R_BUILD)/own-r <<<'$(OWN_R)' || echo '$(OWN_R)' >$(R_BUILD)/own-r
 	@$(MAKE) --silent $(R_BUILD)/activate
 
 test-r: bindings-r install-r install-r-tools
@@ -48,7 +49,8 @@ r-sources: install-bindings library
 	@$(MAKE) --silent $(R_PACKAGE)/DESCRIPTION
 
 # A source package that carries the library. Folders are listed too, so that deletions count.
-$(R_PACKAGE)/DESCRIPTION: $(shell find bindings/r capi/include $(wildcard $(BUILD)/generated/r)) $(R_LIBRARIES) VERSION
+$(R_PACKAGE)/DESCRIPTION: VERSION $(R_LIBRARIES) \
+  $(shell find bindings/r capi/include $(wildcard $(BUILD)/generated/r))
 	rm -rf $(R_PACKAGE)
 	mkdir -p $(R_PACKAGE)/inst/lib
 	cp -r $(addprefix bindings/r/,NAMESPACE R man src tests) $(BUILD)/generated/r/* $(R_PACKAGE)
@@ -57,7 +59,7 @@ $(R_PACKAGE)/DESCRIPTION: $(shell find bindings/r capi/include $(wildcard $(BUIL
 	(cd $(R_PACKAGE) && ls inst/lib/*) >$(R_PACKAGE)/BinaryFiles
 	sed 's/@VERSION@/$(file <VERSION)/' bindings/r/DESCRIPTION >$@
 
-$(R_BUILD)/activate: $(R_PACKAGE)/DESCRIPTION $(or $(OWN_R),.deps/r/installed.yml)
+$(R_BUILD)/activate: $(R_PACKAGE)/DESCRIPTION $(R_BUILD)/own-r $(or $(OWN_R),.deps/r/installed.yml)
 	$(call R_INSTALL,$(R_FOR_USER),$(R_BUILD)/library)
 	rm -rf $(R_BUILD)/bin && mkdir $(R_BUILD)/bin
 	$(if $(OWN_R),,ln -s $(abspath $(addprefix .deps/r/bin/,R Rscript *-conda-linux-gnu-cc)) $(R_BUILD)/bin)

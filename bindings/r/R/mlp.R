@@ -93,7 +93,7 @@ mx.fit <- function(
   num.round = 50,
   array.batch.size = 32,
   optimizer = "adam",
-  learning.rate = 0.01,
+  learning.rate = if (is.character(optimizer)) 0.01,
   initializer = mx.init.Xavier(),
   ...
 ) {

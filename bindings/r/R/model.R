@@ -70,15 +70,12 @@ head_operator <- function(symbol) {
 }
 
 # A softmax head would silently learn nothing from a label that is not one of its classes.
-check_classes <- function(symbol, iterator, what) {
+check_classes <- function(symbol, input, iterator, what) {
   labels <- if (inherits(iterator, "MXDataIter")) iterator$.labels
   if (is.null(labels) || !head_operator(symbol) %in% c("SoftmaxOutput", "SVMOutput")) {
     return()
   }
-  shapes <- infer_shapes(
-    children(symbol)[[1]],
-    setNames(list(iterator$.shape), data_argument(symbol))
-  )
+  shapes <- infer_shapes(children(symbol)[[1]], setNames(list(iterator$.shape), input))
   if (length(shapes$out.shapes[[1]]) == 2 && length(labels) == example_count(labels)) {
     classes <- shapes$out.shapes[[1]][1]
     notes <- symbol$attributes
@@ -131,8 +128,9 @@ mx.model.FeedForward.create <- function(
     layout <- layout_of(eval.data$data, eval.data$label)
     eval.data <- labelled_iterator(eval.data$data, eval.data$label, layout, array.batch.size, FALSE)
   }
-  check_classes(symbol, X, "label")
-  check_classes(symbol, eval.data, "label of eval.data")
+  inputs <- input.names %||% data_argument(symbol)
+  check_classes(symbol, inputs[1], X, "label")
+  check_classes(symbol, inputs[1], eval.data, "label of eval.data")
   # Scripts ask for the accuracy of a single output, where there is no highest score to pick.
   if (
     identical(eval.metric, mx.metric.accuracy) && grepl("RegressionOutput", head_operator(symbol))
@@ -140,7 +138,6 @@ mx.model.FeedForward.create <- function(
     eval.metric <- mx.metric.logistic_acc
   }
   job <- mget(setdiff(names(formals()), "..."))
-  inputs <- input.names %||% data_argument(symbol)
   invisible(fit_network(symbol, job, inputs, output.names %||% label_arguments(symbol)))
 }
 

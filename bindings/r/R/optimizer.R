@@ -54,13 +54,9 @@ as_optimizer <- function(optimizer, ...) {
       }
     )
   }
-  if (...length() > 0) {
-    warning(
-      "ignoring ",
-      toString(names(list(...))),
-      ": the optimizer has its own settings",
-      call. = FALSE
-    )
+  ignored <- names(mx.util.filter.null(list(...)))
+  if (length(ignored) > 0) {
+    warning("ignoring ", toString(ignored), ": the optimizer has its own settings", call. = FALSE)
   }
   optimizer
 }

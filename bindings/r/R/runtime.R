@@ -1,6 +1,6 @@
 # Devices, random seeds and memory.
 
-session <- new.env()
+session <- list2env(list(random_state = NA, has_own_seed = FALSE))
 
 device_kinds <- c("cpu", "gpu", "cpu_pinned")
 
@@ -54,7 +54,7 @@ follow_r_seed <- function() {
   has_moved <- !identical(state, session$random_state)
   # set.seed() leaves the Mersenne Twister at the end of its block.
   is_fresh <- identical(state[2], 624L)
-  if (if (isTRUE(session$has_own_seed)) has_moved && is_fresh else has_moved || is.null(state)) {
+  if (has_moved && (is_fresh || !session$has_own_seed)) {
     .Call(C_set_seed, sample.int(.Machine$integer.max, 1))
   }
   session$random_state <- random_state()

@@ -174,5 +174,7 @@ graph.viz <- function(
   if (type == "dot" || !requireNamespace("DiagrammeR", quietly = TRUE)) {
     return(as_page(dot))
   }
-  DiagrammeR::grViz(textConnection(dot), width = graph.width.px, height = graph.height.px)
+  # DiagrammeR would take these characters in a node's name for quotes and for R code.
+  dot <- gsub("@", "&#64;", gsub("'", "&#39;", dot))
+  DiagrammeR::grViz(dot, width = graph.width.px, height = graph.height.px)
 }

@@ -9,7 +9,8 @@ and the network standardizes its inputs. \code{NA} is an error that names the ro
 \usage{
 mx.fit(formula, data, hidden_node = 32, activation = "relu", dropout = NULL,
   eval.data = NULL, eval.metric = NULL, num.round = 50, array.batch.size = 32,
-  optimizer = "adam", learning.rate = 0.01, initializer = mx.init.Xavier(), ...)
+  optimizer = "adam", learning.rate = if (is.character(optimizer)) 0.01,
+  initializer = mx.init.Xavier(), ...)
 \method{predict}{MXTableModel}(object, newdata, type = c("response", "prob"),
   ...)
 }

@@ -22,6 +22,15 @@ test_that("both kinds of seed repeat a run", {
   expect_false(identical(weights(1), weights(2)))
 })
 
+test_that("mx.set.seed lasts in a session that has no seed of R's", {
+  draws <- function() {
+    suppressWarnings(rm(".Random.seed", envir = globalenv()))
+    mx.set.seed(1)
+    replicate(3, as.array(mx.runif(1)))
+  }
+  expect_identical(draws(), draws())
+})
+
 test_that("arithmetic and mx.set.seed leave R's generator alone", {
   set.seed(1)
   before <- .Random.seed

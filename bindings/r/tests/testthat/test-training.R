@@ -225,6 +225,8 @@ test_that("bad data is refused by its row", {
   expect_error(train(y = replace(data$y, 7, 2)), "classes from 0 to 1, found 2 in row 7")
   expect_error(train(y = replace(data$y, 8, NA)), "label: .* found NA in row 8")
   expect_error(train(X = replace(data$x, 10, NA)), "data: .* found NA in row 3")
+  renamed <- mx.apply(classifier(), data = mx.symbol.Variable("x"))
+  expect_error(train(renamed, y = data$y + 1, input.names = "x"), "found 2 in row 2")
   expect_error(train(y = NULL), "the labels")
 })
 
