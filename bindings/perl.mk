@@ -31,7 +31,7 @@ lint-perl: perl-tools
 	@rm -r $(PERL_BUILD)/tidy.*
 	@$(IN_PERL) $(PERL) $(PERL_DEBIAN)/usr/bin/perlcritic --quiet \
 	  --profile bindings/perl/.perlcriticrc $(PERL_SOURCES)
-	@podchecker $$(grep -l '^=head1' $(PERL_SOURCES)) >/dev/null
+	@podchecker $$(grep -l '^=head1' $(PERL_SOURCES)) | { ! grep -v 'syntax OK'; }
 
 format-perl: perl-tools
 	@$(PERLTIDY) --backup-and-modify-in-place --backup-file-extension=/ $(PERL_SOURCES)

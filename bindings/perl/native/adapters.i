@@ -41,6 +41,10 @@ static int MXSymbolListAttrs(void* symbol, bool deep, uint32_t* count, const cha
   return status;
 }
 
+static int MXListFeatures(size_t* count, const struct LibFeature** features) {
+  return MXLibInfoFeatures(features, count);
+}
+
 static int MXAutogradWalk(int64_t count, void** heads, void** head_gradients, int64_t variable_count,
                           void** variables, bool retain, bool create, bool is_train,
                           int64_t* gradient_count, void*** gradients) {
@@ -51,7 +55,10 @@ static int MXAutogradWalk(int64_t count, void** heads, void** head_gradients, in
 }
 %}
 
+%results(size_t, FEATURES, struct LibFeature, new_pair(new_string(items[i].name), newSViv(items[i].enabled)))
+
 int MoxieClose(SV* object);
+int MXListFeatures(size_t* count, void* FEATURES);
 int MXNDArrayToBytes(HANDLE, const char** BYTES_OUT, size_t* size);
 int MXSymbolSetAttrs(HANDLE, OPTIONS);
 int MXSymbolListAttrs(HANDLE, bool deep, uint32_t* count, void* NAMES);

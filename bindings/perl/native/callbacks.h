@@ -122,7 +122,11 @@ static int end_epoch(void* code, int64_t epoch, int64_t batches) {
   return finish(CALL(code, "epoch", newSViv(epoch), newSViv(batches)));
 }
 
-static void update_value(const char* key, NDArrayHandle sum, NDArrayHandle value, void* code) {
+static void update_numbered(int key, NDArrayHandle sum, NDArrayHandle value, void* code) {
+  finish(CALL(code, "update", newSViv(key), new_array(sum), new_array(value)));
+}
+
+static void update_named(const char* key, NDArrayHandle sum, NDArrayHandle value, void* code) {
   finish(CALL(code, "update", new_string(key), new_array(sum), new_array(value)));
 }
 

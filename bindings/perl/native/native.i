@@ -28,7 +28,8 @@
 %handle(RecordWriter, MXRecordIOWriterFree)
 
 %trampoline(ExecutorMonitorCallback, watch_array)
-%trampoline(MXKVStoreStrUpdater*, update_value)
+%trampoline(MXKVStoreStrUpdater*, update_named)
+%trampoline(MXKVStoreUpdater*, update_numbered)
 %trampoline(MoxieBucketCallback, make_bucket)
 %trampoline(MoxieFitCallback after_batch, end_batch)
 %trampoline(MoxieFitCallback after_epoch, end_epoch)
@@ -131,7 +132,7 @@ int MXKVStoreGetGroupSize(HANDLE, int* OUT);
 int MXKVStoreInitEx(HANDLE, STRINGS, MORE_HANDLES);
 int MXKVStorePushEx(HANDLE, STRINGS, MORE_HANDLES, ZERO);
 int MXKVStorePullEx(HANDLE, STRINGS, MORE_HANDLES, ZERO);
-int MXKVStoreSetUpdaterEx(HANDLE, NOTHING, MXKVStoreStrUpdater*, BORROWED_CODE);
+int MXKVStoreSetUpdaterEx(HANDLE, MXKVStoreUpdater*, MXKVStoreStrUpdater*, BORROWED_CODE);
 
 int MoxieInitializerCreate(const char* name, OPTIONS, MoxieInitializer* OUT);
 int MoxieInitializerCreateMixed(STRINGS, MORE_HANDLES, MoxieInitializer* OUT);
@@ -174,7 +175,6 @@ int MoxieModuleGetInputGradients(HANDLE, ARRAYS_OUT);
 int MoxieModuleFit(HANDLE, HANDLE, HANDLES, int64_t begin_epoch, int64_t end_epoch, MoxieFitCallback after_batch, MoxieFitCallback after_epoch, BORROWED_CODE);
 int MoxieModuleScore(HANDLE, HANDLE, int64_t max_batches, HANDLES);
 int MoxieModulePredict(HANDLE, HANDLE, int64_t max_batches, ARRAYS_OUT);
-int MoxieModuleSaveCheckpoint(HANDLE, const char* prefix, int64_t epoch);
 int MoxieModuleSaveTraining(HANDLE, NOTHING, const char* prefix, int64_t epoch);
 int MoxieModuleResumeTraining(HANDLE, NOTHING, const char* prefix, int64_t epoch, int64_t* OUT, int64_t* OUT);
 

@@ -135,6 +135,7 @@ subtest 'overloads' => sub {
     holds($x >= pdl(2, 2, 2), [0, 1,  1]);
     holds(abs -$x,            [1, 2,  4]);
     close_to(exp log sqrt $x**2, [1, 2, 4]);
+    ok($x->sum > 6 && !($x->sum > 7) && nd->zeros([1]), 'truth');
     my $alias = $x;
     $x *= 2;
     $x -= nd->ones([1]);

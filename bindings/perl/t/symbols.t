@@ -140,7 +140,7 @@ subtest 'optimizers' => sub {
     $updater->(0, mx->nd->ones([2]), $weight) for 1, 2;
     holds($weight, [-1.5, -0.5]);
 
-    my $adam = mx->optimizer->create('adam', param_idx2name => {0 => 'w_weight'});
+    my $adam = mx->optimizer->create('adam', momentum => 0, param_idx2name => {0 => 'w_weight'});
     $adam->set_lr_mult({w_weight => 10});
     $adam->update(0, $weight, mx->nd->ones([2]), $adam->create_state(0, $weight));
     close_to($weight, [-1.51, -0.51]);

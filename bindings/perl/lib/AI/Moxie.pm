@@ -8,37 +8,44 @@ use AI::Moxie::NS;
 use AI::Moxie::AutoGrad;
 use AI::Moxie::Context;
 use AI::Moxie::Contrib;
+use AI::Moxie::Image;
 use AI::Moxie::Initializer;
+use AI::Moxie::Module;
+use AI::Moxie::Module::Bucketing;
+use AI::Moxie::Monitor;
 use AI::Moxie::NDArray;
 use AI::Moxie::Optimizer;
+use AI::Moxie::RecordIO;
+use AI::Moxie::RunTime;
 use AI::Moxie::Symbol;
+use AI::Moxie::Types;
+use AI::Moxie::Visualization;
 use AI::Moxie::Util qw(install);
 use Module::Load    ();
 
 our $VERSION = '@VERSION@';
 
-my %NAMESPACES = (
-    AutoGrad              => [qw(autograd)],
-    Context               => [qw(context)],
-    Contrib               => [qw(contrib)],
-    Gluon                 => [qw(gluon)],
-    Initializer           => [qw(init initializer)],
-    LRScheduler           => [qw(lr_scheduler)],
-    NDArray               => [qw(nd ndarray)],
-    Optimizer             => [qw(opt optimizer)],
-    RNN                   => [qw(rnn)],
-    Random                => [qw(rnd random)],
-    Symbol                => [qw(sym symbol)],
-    'Symbol::NameManager' => [qw(name)],
+my %NAMESPACES = qw(
+    autograd AutoGrad          callback Callback          context Context       contrib Contrib
+    gluon Gluon                image Image                img Image             io IO
+    init Initializer           initializer Initializer    kv KVStore            kvstore KVStore
+    lr_scheduler LRScheduler   metric Metric              mod Module            module Module
+    model Module               mon Monitor                monitor Monitor       name Symbol::NameManager
+    nd NDArray                 ndarray NDArray            opt Optimizer         optimizer Optimizer
+    random Random              rnd Random                 recordio RecordIO     rnn RNN
+    runtime RunTime            sym Symbol                 symbol Symbol         log Logging
+    visualization Visualization   viz Visualization
 );
 
-for my $part (keys %NAMESPACES) {
-    my $package = "AI::Moxie::$part";
+for my $name (keys %NAMESPACES) {
+    my $package = "AI::Moxie::$NAMESPACES{$name}";
     my $loaded;
-    my $getter = sub (@) {
-        return $loaded //= do { Module::Load::load($package); $package }
-    };
-    install(__PACKAGE__, map { $_ => $getter } @{$NAMESPACES{$part}});
+    install(
+        __PACKAGE__,
+        $name => sub (@) {
+            return $loaded //= do { Module::Load::load($package); $package }
+        }
+    );
 }
 
 sub cpu        ($, @id) { return AI::Moxie::Context->cpu(@id) }
@@ -47,9 +54,10 @@ sub gpu        ($, @id) { return AI::Moxie::Context->gpu(@id) }
 sub current_context ($) { return AI::Moxie::Context->current_context }
 sub Context   ($, @arguments) { return AI::Moxie::Context->new(@arguments) }
 sub AttrScope ($, @arguments) { return AI::Moxie::Symbol::AttrScope->new(@arguments) }
-sub NameManager ($)        { return AI::Moxie::Symbol::NameManager->new }
-sub Prefix ($, @arguments) { return AI::Moxie::Symbol::Prefix->new(@arguments) }
-sub linalg ($)             { return 'AI::Moxie::LinAlg' }
+sub NameManager ($) { return AI::Moxie::Symbol::NameManager->new }
+sub Prefix  ($, @arguments) { return AI::Moxie::Symbol::Prefix->new(@arguments) }
+sub Monitor ($, @arguments) { return AI::Moxie::Monitor->new(@arguments) }
+sub linalg ($) { return 'AI::Moxie::LinAlg' }
 
 1;
 

@@ -15,7 +15,7 @@ our @EXPORT = (@Test::More::EXPORT, qw(close_to error_of fails_with holds live_h
 $SIG{__WARN__} = sub ($message) { fail("warning: $message") };
 ## use critic
 
-sub live_handles () { return AI::Moxie::Native::MoxieGetLiveHandles() }
+sub live_handles () { return AI::Moxie->runtime->live_handles }
 
 sub error_of ($code) {
     return eval { $code->(); 1 } ? undef : $@;

@@ -6,7 +6,7 @@ use experimental 'signatures';
 
 use AI::Moxie::NS;
 use AI::Moxie::Native qw(/^MoxieInitializer/);
-use AI::Moxie::Util   qw(as_code fail);
+use AI::Moxie::Util   qw(as_code fail overrides);
 use JSON::PP          ();
 use Mouse;
 use experimental 'signatures';
@@ -82,7 +82,7 @@ sub AI::Moxie::Load::_builtin ($self) {
 sub handle ($self) {
     return $self->_builtin
         if !$self->{code}
-        && !$self->_overrides(__PACKAGE__, 'call', map { "_init_$_" } @SUFFIXES, 'default');
+        && !overrides($self, __PACKAGE__, 'call', map { "_init_$_" } @SUFFIXES, 'default');
     return MoxieInitializerCreateCustom(sub ($name, $array) { $self->call($name, $array); return });
 }
 
@@ -90,12 +90,9 @@ sub call ($self, $name, $array) {
     return $self->{code}->($name, $array) if $self->{code};
     my $annotation = ref $name && $name->attrs->{__init__};
     return __PACKAGE__->create($annotation)->_init_weight($name, $array) if $annotation;
-    my ($suffix) = grep { $name =~ /$_$/ } @SUFFIXES;
-    $suffix //= $name =~ /(?:moving|running)_\w+$/ ? q{} : 'default';
-    my $method = $self->can("_init_$suffix");
-    return $self->$method($name, $array)
-        if $method && $suffix ne 'weight'
-        || $self->_overrides(__PACKAGE__, '_init_weight') && $suffix eq 'weight';
+    my ($suffix) = $name =~ /(weight|bias|gamma|beta|(?:moving|running)_\w+)$/;
+    my $method = '_init_' . ($suffix // 'default');
+    return $self->$method($name, $array) if overrides($self, __PACKAGE__, $method);
     return MoxieInitializerApply($self->_builtin, "$name", $array);
 }
 

@@ -71,9 +71,4 @@ sub create ($class, $name, @given) {
         ->new(@given);
 }
 
-# Whether a subclass has replaced any of the methods of a base class.
-sub _overrides ($self, $base, @methods) {
-    return scalar grep { ($self->can($_) // 0) != ($base->can($_) // 0) } @methods;
-}
-
 1;

@@ -5,7 +5,7 @@ use warnings;
 use experimental 'signatures';
 
 use AI::Moxie::Native qw(MoxieOptimizerCreate MoxieOptimizerGetScheduledRate);
-use AI::Moxie::Util   qw(as_code fail);
+use AI::Moxie::Util   qw(as_code fail overrides);
 use Mouse;
 use experimental 'signatures';
 use overload '&{}' => \&as_code, fallback => 1;
@@ -29,7 +29,7 @@ sub _optimizer_options ($self) {
     fail(
         ref($self)
             . ': schedules written in Perl are not implemented; call set_learning_rate from a callback'
-    ) if !$self->_kind || $self->_overrides(__PACKAGE__, 'call');
+    ) if !$self->_kind || overrides($self, __PACKAGE__, 'call');
     return (lr_scheduler => $self->_kind, %{$self->options});
 }
 

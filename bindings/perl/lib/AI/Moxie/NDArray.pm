@@ -230,8 +230,8 @@ C<+ - * / % **>, their assigning forms and the numeric comparisons broadcast, an
 and nested lists too. By name they are C<add>, C<subtract>, C<multiply>, C<divide>, C<modulo>,
 C<power>, C<equal>, C<not_equal>, C<greater>, C<greater_equal>, C<lesser> and C<lesser_equal>;
 C<maximum>, C<minimum>, C<hypot>, C<logical_and>, C<logical_or> and C<logical_xor> are alike.
-C<.=> (or C<set>) fills an array or copies into it, and C<@$x> gives its rows. An array is always
-true, and prints as C<< <AI::Moxie::NDArray 2x3 @cpu(0)> >>.
+C<.=> (or C<set>) fills an array or copies into it, and C<@$x> gives its rows. An array is true,
+unless it is a failed comparison of one element. It prints as C<< <AI::Moxie::NDArray 2x3 @cpu(0)> >>.
 
 =head1 CREATION
 

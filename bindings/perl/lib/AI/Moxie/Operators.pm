@@ -11,51 +11,48 @@ use AI::Moxie::Util qw(fail install is_name);
 use Scalar::Util    qw(blessed);
 
 use overload
-    'neg'  => sub ($self, @) { return $self->_invoke('_mul_scalar', [$self], {scalar => -1}) },
-    'bool' => sub (@) { return 1 },
-    '='    => sub ($self, @) { return $self },
-    (
-    map {
-        my $name = $_;
-        $name => sub ($self, @) { return $self->$name }
-    } qw(abs cos exp log sin sqrt)
-    ),
+    'neg'  => sub ($self, @) { return $self * -1 },
+    'bool' =>
+    sub ($self, @) { return !$self->{is_comparison} || $self->size != 1 || $self->asscalar },
+    '='      => sub ($self, @) { return $self },
     fallback => 1;
+
+for my $name (qw(abs cos exp log sin sqrt)) {
+    overload->import($name => sub ($self, @) { return $self->$name });
+}
 
 my %OPERATORS;
 for my $operator (@{AI::Moxie::Registry::operators()}) {
     $OPERATORS{$_} = $operator for @{$operator->{names}};
 }
 
-# Method => Perl's operator, and the library's for two arrays, two symbols, and a number on the
-# right and on the left.
+# Method => Perl's operator, and the X of broadcast_X, of _X and _X_scalar, and of the _X_scalar
+# that has the number on the left.
 our %ARITHMETIC = (
-    add      => [qw(+  broadcast_add           _plus          _plus_scalar          _plus_scalar)],
-    subtract =>
-        [qw(-  broadcast_sub           _minus         _minus_scalar         _rminus_scalar)],
-    multiply => [qw(*  broadcast_mul           _mul           _mul_scalar           _mul_scalar)],
-    divide   => [qw(/  broadcast_div           _div           _div_scalar           _rdiv_scalar)],
-    modulo   => [qw(%  broadcast_mod           _mod           _mod_scalar           _rmod_scalar)],
-    power   => [qw(** broadcast_power         _power         _power_scalar         _rpower_scalar)],
-    greater => [qw(>  broadcast_greater       _greater       _greater_scalar       _lesser_scalar)],
-    greater_equal =>
-        [qw(>= broadcast_greater_equal _greater_equal _greater_equal_scalar _lesser_equal_scalar)],
-    lesser => [qw(<  broadcast_lesser        _lesser        _lesser_scalar        _greater_scalar)],
-    lesser_equal =>
-        [qw(<= broadcast_lesser_equal  _lesser_equal  _lesser_equal_scalar  _greater_equal_scalar)],
+    add           => [qw(+  add           plus          plus)],
+    subtract      => [qw(-  sub           minus         rminus)],
+    multiply      => [qw(*  mul           mul           mul)],
+    divide        => [qw(/  div           div           rdiv)],
+    modulo        => [qw(%  mod           mod           rmod)],
+    power         => [qw(** power         power         rpower)],
+    equal         => [qw(== equal         equal         equal)],
+    not_equal     => [qw(!= not_equal     not_equal     not_equal)],
+    greater       => [qw(>  greater       greater       lesser)],
+    greater_equal => [qw(>= greater_equal greater_equal lesser_equal)],
+    lesser        => [qw(<  lesser        lesser        greater)],
+    lesser_equal  => [qw(<= lesser_equal  lesser_equal  greater_equal)],
+    map { $_ => [undef, ($_) x 3] } qw(maximum minimum hypot logical_and logical_or logical_xor),
 );
-my %SYMMETRIC = (equal => '==', not_equal => '!=');
-$ARITHMETIC{$_} = [$SYMMETRIC{$_}, "broadcast_$_", "_$_", ("_${_}_scalar") x 2]
-    for qw(equal not_equal maximum minimum hypot logical_and logical_or logical_xor);
 
 sub _is_tensor ($value) { return blessed $value && $value->isa(__PACKAGE__) }
 
 sub _arithmetic ($class, $method, $lhs, $rhs, @options) {
-    my (undef, $arrays, $symbols, $scalar, $reversed) = @{$ARITHMETIC{$method}};
-    ($lhs, $rhs, $scalar) = ($rhs, $lhs, $reversed) if !_is_tensor($lhs) && _is_tensor($rhs);
+    my (undef, $broadcast, $plain, $reversed) = @{$ARITHMETIC{$method}};
+    ($lhs, $rhs, $plain) = ($rhs, $lhs, $reversed) if !_is_tensor($lhs) && _is_tensor($rhs);
     fail("$method: expected an array or a symbol among the operands") if !_is_tensor($lhs);
-    return $lhs->_invoke($scalar, [$lhs], {scalar => $rhs // 'undef', @options}) if !ref $rhs;
-    my $operator = $lhs->isa('AI::Moxie::Symbol') ? $symbols : $arrays;
+    return $lhs->_invoke("_${plain}_scalar", [$lhs], {scalar => $rhs // 'undef', @options})
+        if !ref $rhs;
+    my $operator = $lhs->isa('AI::Moxie::Symbol') ? "_$plain" : "broadcast_$broadcast";
     return $lhs->_invoke($operator, [$lhs, $lhs->_operand($rhs)], {@options});
 }
 
@@ -147,7 +144,9 @@ for my $method (keys %ARITHMETIC) {
     my $sign = $ARITHMETIC{$method}[0] // next;
     overload->import(
         $sign => sub ($self, $other, $swapped) {
-            return $self->_arithmetic($method, $swapped ? ($other, $self) : ($self, $other));
+            my $result = $self->_arithmetic($method, $swapped ? ($other, $self) : ($self, $other));
+            $result->{is_comparison} = $sign =~ /[<=>]/ && $result->isa('AI::Moxie::NDArray');
+            return $result;
         }
     );
 }

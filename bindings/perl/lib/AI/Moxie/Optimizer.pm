@@ -7,20 +7,21 @@ use experimental 'signatures';
 use AI::Moxie::LRScheduler;
 use AI::Moxie::NS;
 use AI::Moxie::Native qw(/^MoxieOptimizer/ /^MoxieUpdater/);
-use AI::Moxie::Util   qw(fail);
+use AI::Moxie::Util   qw(fail overrides);
 use Digest::MD5       ();
 use Mouse;
 use experimental 'signatures';
 
 extends 'AI::Moxie::Kind';
 
+has learning_rate                                      => (is => 'bare', default => 0.01);
 has [qw(lr_scheduler sym multi_precision lazy_update)] => (is => 'ro');
 has [qw(param_idx2name lr_mult wd_mult)]               => (is => 'rw', default => sub { {} });
 
 my $COMMON = 'wd=0 rescale_grad=1 clip_gradient= ...';
 
 sub _family ($)    { return 'optimizer' }
-sub _signature ($) { return "* learning_rate=0.01 $COMMON" }
+sub _signature ($) { return "* $COMMON" }
 
 __PACKAGE__->_define_options(qw(wd rescale_grad clip_gradient));
 
@@ -43,8 +44,9 @@ __PACKAGE__->_define(__PACKAGE__,
 
 sub BUILD ($self, $) {
     fail('multi_precision is not implemented') if $self->multi_precision;
-    # AI::MXNet's AdaDelta takes a rate and ignores it.
-    $self->options->{learning_rate} = 1                if $self->isa('AI::Moxie::AdaDelta');
+    # AI::MXNet ignores a momentum where there is none, and AdaDelta's rate.
+    delete $self->options->{momentum}                  if !$self->can('momentum');
+    $self->{learning_rate} = 1                         if $self->isa('AI::Moxie::AdaDelta');
     $self->lr_scheduler->base_lr($self->learning_rate) if $self->lr_scheduler;
     return;
 }
@@ -52,25 +54,31 @@ sub BUILD ($self, $) {
 sub create_optimizer ($class, @given) { return $class->create(@given) }
 sub get_updater      ($, $optimizer)  { return AI::Moxie::Updater->new(optimizer => $optimizer) }
 
-sub _is_builtin ($self) { return $self->_kind && !$self->_overrides(__PACKAGE__, 'update') }
+sub _is_builtin ($self) { return $self->_kind && !overrides($self, __PACKAGE__, 'update') }
 
 sub handle ($self) {
     fail(ref($self) . ': optimizers written in Perl work with get_updater and KVStore only')
         if !$self->_is_builtin;
-    return $self->{native} //= MoxieOptimizerCreate($self->_kind,
-        {%{$self->options}, $self->lr_scheduler ? $self->lr_scheduler->_optimizer_options : ()});
+    return $self->{native} //= MoxieOptimizerCreate(
+        $self->_kind,
+        {
+            %{$self->options},
+            %{$self}{'learning_rate'},
+            $self->lr_scheduler ? $self->lr_scheduler->_optimizer_options : ()
+        }
+    );
 }
 
 sub learning_rate ($self, @rate) {
     $self->set_learning_rate(@rate) if @rate;
     return $self->{native}
         ? MoxieOptimizerGetLearningRate($self->{native})
-        : $self->options->{learning_rate};
+        : $self->{learning_rate};
 }
 
 sub set_learning_rate ($self, $rate) {
     MoxieOptimizerSetLearningRate($self->{native}, $rate) if $self->{native};
-    return $self->options->{learning_rate} = $rate;
+    return $self->{learning_rate} = $rate;
 }
 
 sub lr          ($self, @rate)        { return $self->learning_rate(@rate) }
@@ -89,6 +97,12 @@ sub _multipliers ($self, $index) {
             // $defaults{$_};
     } qw(lr wd);
 }
+
+# For subclasses.
+sub _get_lr             ($self, $index) { return $self->lr * ($self->_multipliers($index))[0] }
+sub _get_wd             ($self, $index) { return $self->wd * ($self->_multipliers($index))[1] }
+sub _index_update_count ($self)         { return $self->{counts} //= {} }
+sub _update_count       ($self, $index) { return ++$self->_index_update_count->{$index} }
 
 # The library keeps the state, in an updater.
 sub create_state ($self, $, $) { return $self->_is_builtin ? $self->get_updater($self) : undef }
@@ -184,7 +198,8 @@ C<save_states($path)> and C<load_states($path)>.
 
 =item create_state($index, $weight), update($index, $weight, $gradient, $state)
 
-The state is opaque. A subclass that defines these two works with updaters and stores.
+The state is opaque. A subclass that defines these two works with updaters and stores. It may call
+C<_get_lr($index)>, C<_get_wd($index)>, C<_update_count($index)> and C<_index_update_count>.
 
 =back
 

@@ -11,7 +11,7 @@ use Exporter        qw(import);
 use Test::Builder;
 
 our @EXPORT_OK =
-    qw(allclose almost_equal assert conv dies_like dies_ok enumerate mlp2 pdl pdl_maximum pdl_minimum
+    qw(GetMNIST_ubyte allclose almost_equal assert conv dies_like dies_ok enumerate mlp2 pdl pdl_maximum pdl_minimum
     rand_ndarray rand_shape_2d rand_shape_3d randint random_arrays reldiff same same_array zip);
 
 sub _pdl ($value) {
@@ -74,6 +74,11 @@ sub random_arrays (@shapes) {
     return @arrays == 1 ? $arrays[0] : \@arrays;
 }
 
+sub GetMNIST_ubyte () {
+    my @paths = map { ("data/$_-images-idx3-ubyte", "data/$_-labels-idx1-ubyte") } qw(train t10k);
+    return assert(!grep({ !-e } @paths), "downloading is not implemented: provide @paths");
+}
+
 sub mlp2 () {
     return AI::Moxie::Symbol->Variable('data')->FullyConnected(name => 'fc1', num_hidden => 1000)
         ->Activation(act_type => 'relu')->FullyConnected(name => 'fc2', num_hidden => 10);
@@ -123,6 +128,10 @@ Whether two arrays share their memory.
 Each is a test.
 
 =item randint($low, $high), rand_shape_2d, rand_shape_3d, rand_ndarray($shape), random_arrays(@shapes)
+
+=item GetMNIST_ubyte
+
+Dies unless MNIST's four files are in the folder F<data>. It downloads nothing.
 
 =item mlp2, conv
 

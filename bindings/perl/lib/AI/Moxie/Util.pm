@@ -10,7 +10,8 @@ use Exporter     qw(import);
 use Scalar::Util qw(blessed);
 use Symbol       qw(qualify_to_ref);
 
-our @EXPORT_OK = qw(arguments as_code as_list assignable choose fail install instance_of is_name);
+our @EXPORT_OK = qw(arguments as_code as_list assignable choose fail install instance_of is_name
+    overrides write_file);
 
 my $OWN_FILE = qr{ (?: ^ | / ) (?: AI/Moxie | Mouse ) (?: [.]pm | / ) }x;
 
@@ -41,6 +42,21 @@ sub assignable (@methods) {
 sub instance_of ($value, $class) { return !!(blessed $value && $value->isa($class)) }
 sub is_name     ($value) { return defined $value && !ref $value && $value =~ /\A[A-Za-z_]\w*\z/ }
 sub as_list     ($value) { return ref $value eq 'ARRAY' ? @{$value} : $value // () }
+
+# Whether an object's class has replaced any of these methods of its base.
+sub overrides ($object, $base, @methods) {
+    return scalar grep { ($object->can($_) // 0) != ($base->can($_) // 0) } @methods;
+}
+
+# The file changes at once or not at all.
+sub write_file ($path, $bytes) {
+    my $partial = "$path.$$.partial";
+    open my $file, '>:raw', $partial or fail("cannot write $path: $!");
+    return 1 if print({$file} $bytes) && close($file) && rename $partial, $path;
+    my $reason = $!;
+    unlink $partial;
+    return fail("cannot write $path: $reason");
+}
 
 # For `use overload '&{}'`.
 sub as_code ($self, @) {
@@ -85,7 +101,9 @@ sub arguments ($signature, @given) {
     my %values;
     for my $name (@{$parsed->{positional}}) {
         last if !@given || (@given == 1 && ref $given[0] eq 'HASH');
-        last if @given % 2 == 0 && is_name($given[0]) && exists $defaults->{$given[0]};
+        my $is_pair = @given % 2 == 0 && is_name($given[0]);
+        last if $is_pair && exists $defaults->{$given[0]};
+        last if $is_pair && $parsed->{is_open} && ref $given[-1] ne 'HASH';
         $values{$name} = shift @given;
     }
     @given = %{$given[0]} if @given == 1 && ref $given[0] eq 'HASH';

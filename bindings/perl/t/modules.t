@@ -1,0 +1,193 @@
+use v5.26;
+use warnings;
+use lib 't/lib';
+
+use AI::Moxie qw(mx);
+use AI::Moxie::Base;
+use AI::Moxie::TestUtils qw(same);
+use Checks;
+use File::Temp qw(tempdir);
+
+my $folder = tempdir(CLEANUP => 1);
+my @log;
+local $SIG{__WARN__} = sub { $_[0] =~ /^(?:Epoch|Batch)/ ? push @log, @_ : fail("warning: @_") };
+
+# Two classes, by the sign of the sum of two numbers.
+mx->random->seed(1);
+my $points  = mx->nd->random->normal(shape => [50, 2]);
+my $classes = $points->sum(axis => 1) > 0;
+my $net     = mx->sym->Variable('data')->FullyConnected(num_hidden => 2, name => 'fc')
+    ->SoftmaxOutput(name => 'softmax');
+my $line = mx->sym->Variable('data')->FullyConnected(num_hidden => 1, name => 'fc', no_bias => 1)
+    ->LinearRegressionOutput(name => 'softmax');
+
+sub batches {
+    return mx->io->NDArrayIter(
+        data       => $points->aspdl,
+        label      => $classes->aspdl,
+        batch_size => 16,
+        @_
+    );
+}
+sub weight_of { return ($_[0]->get_params)[0]{fc_weight} }
+
+sub fitted {
+    my $model = mx->mod->Module(symbol => $net);
+    mx->random->seed(2);
+    $model->fit(
+        batches,
+        num_epoch        => 3,
+        optimizer_params => {learning_rate => 1, momentum => 0.5},
+        @_
+    );
+    return $model;
+}
+
+subtest 'fit, score and predict' => sub {
+    my (@batches, @epochs, @validated);
+    my $model = fitted(
+        eval_data          => batches,
+        eval_metric        => ['acc', 'ce'],
+        batch_end_callback =>
+            [mx->callback->Speedometer(16, 2), sub { push @batches, $_[0]->epoch . $_[0]->nbatch }],
+        epoch_end_callback =>
+            sub { push @epochs, [$_[0], $_[1]->name, [sort keys %{$_[2]}], $_[3]] },
+        eval_batch_end_callback => sub { push @validated, $_[0]->nbatch },
+    );
+    is("@batches",   '00 01 02 03 10 11 12 13 20 21 22 23');
+    is("@validated", join q{ }, (0 .. 3) x 3);
+    is_deeply($epochs[2], [2, 'softmax', [qw(fc_bias fc_weight)], {}]);
+    is(
+        scalar(
+            grep { /^Epoch\[\d\] Batch \[2\]\tSpeed: [\d.]+ samples.sec\tTrain-accuracy=/ } @log
+        ),
+        3
+    );
+    is(scalar(grep { /^Epoch\[\d\] Validation-cross-entropy=0/ } @log), 3);
+
+    my $outputs = $model->predict(batches);
+    is_deeply($outputs->shape, [50, 2]);
+    my $accuracy = ($outputs->argmax(axis => 1) == $classes)->mean->asscalar;
+    cmp_ok($accuracy, '>', 0.9);
+    close_to($model->score(batches, 'acc')->{accuracy},            $accuracy);
+    close_to($model->predict($points),                             $outputs);
+    close_to($model->predict(batches, merge_batches => 0)->[3][0], $outputs->slice([48, 49]));
+    is_deeply($model->predict(batches, num_batch => 2, always_output_list => 1)->[0]->shape,
+        [32, 2]);
+    is_deeply($model->output_shapes, [['softmax_output', [16, 2]]]);
+};
+
+subtest 'a step by hand' => sub {
+    my $batch = mx->io->DataBatch(
+        data  => [mx->nd->array([[1], [3]])],
+        label => [mx->nd->array([[0], [0]])]
+    );
+    my %expected = (name => 2 - 0.125 * 20 / 2, object => 2 - 0.125 * 20);
+    for my $way (sort keys %expected) {
+        my $model = AI::Moxie::Module->new(symbol => $line, context => [mx->cpu(0), mx->cpu(1)]);
+        $model->bind(
+            data_shapes      => [['data', [2, 1]]],
+            label_shapes     => [mx->io->DataDesc('softmax_label', [2, 1])],
+            inputs_need_grad => 1
+        );
+        $model->init_params(initializer => mx->init->Constant(2));
+        $model->init_optimizer(
+            optimizer_params => {learning_rate => 0.125},
+            $way eq 'name' ? () : (optimizer => mx->opt->SGD(learning_rate => 0.125))
+        );
+        $model->forward($batch);
+        holds($model->get_outputs->[0], [[2], [6]]);
+        $model->update_metric(my $metric = mx->metric->MSE, $batch->label);
+        is_deeply([$metric->get], ['mse', 20]);
+        $model->backward;
+        holds($model->get_input_grads->[0], [[4], [12]]);
+        $model->update;
+        holds(weight_of($model), [[$expected{$way}]], "an optimizer by $way");
+        $model->init_params(initializer => mx->init->One);
+        holds(weight_of($model), [[$expected{$way}]]);
+        $model->init_params(initializer => mx->init->One, force_init => 1);
+        $model->reshape(data_shapes => [['data', [1, 1]]]);
+        $model->forward(mx->io->DataBatch(data => [mx->nd->array([[7]])]));
+        holds($model->get_outputs->[0], [[7]]);
+    }
+};
+
+subtest 'checkpoints' => sub {
+    my $whole = fitted(epoch_end_callback => mx->callback->do_checkpoint("$folder/each"));
+    my ($symbol, $arguments, $states) = AI::Moxie::Module->load_checkpoint("$folder/each", 3);
+    ok(same($arguments->{fc_weight}, weight_of($whole)));
+
+    my $reader = mx->mod->Module(symbol => $symbol, label_names => undef);
+    $reader->bind(data_shapes => [['data', [1, 2]]], for_training => 0);
+    $reader->set_params($arguments, $states);
+    close_to($reader->predict(batches), $whole->predict(batches));
+    $reader->bind(data_shapes => [['data', [4, 2]]], force_rebind => 1);
+    $reader->save_params("$folder/params");
+    $reader->load_params("$folder/params");
+    ok(same(weight_of($reader), weight_of($whole)));
+    fails_with(sub { $reader->set_params({}, {}) }, 'fc_');
+
+    fitted(num_epoch => 2)->save_checkpoint("$folder/part", 2, 1);
+    for my $with_states (0, 1) {
+        my $resumed = mx->mod->Module->load("$folder/part", 2, $with_states, context => mx->cpu);
+        $resumed->fit(
+            batches,
+            begin_epoch      => 2,
+            num_epoch        => 3,
+            optimizer_params => {learning_rate => 1, momentum => 0.5}
+        );
+        is(0 + same(weight_of($resumed), weight_of($whole)),
+            $with_states, 'only the momentum makes it the same run');
+    }
+};
+
+subtest 'fixed, scaled and shared parameters' => sub {
+    my $model = mx->mod->Module($net, fixed_param_names => ['fc_weight']);
+    $model->fit(
+        batches,
+        num_epoch     => 1,
+        arg_params    => {fc_weight => mx->nd->ones([2, 2])},
+        allow_missing => 1
+    );
+    holds(weight_of($model), [[1, 1], [1, 1]]);
+    my $sgd = mx->opt->SGD;
+    $sgd->set_lr_mult({fc_weight => 0});
+    holds(weight_of(fitted(optimizer => $sgd, initializer => mx->init->One)), [[1, 1], [1, 1]]);
+    my $twin = mx->mod->Module($net);
+    $twin->bind(data_shapes => [['data', [1, 2]]], shared_module => $model);
+    $model->set_params({fc_weight => mx->nd->zeros([2, 2])}, {}, allow_missing => 1);
+    holds(weight_of($twin), [[0, 0], [0, 0]]);
+};
+
+subtest 'inputs go by name' => sub {
+    my $model = mx->mod->Module(mx->sym->var('b') - mx->sym->var('a'), data_names => [qw(b a)]);
+    my $data  = mx->io->NDArrayIter({data => {a => pdl([1, 2]), b => pdl([10, 20])}});
+    $model->bind(data_shapes => $data->provide_data, for_training => 0);
+    $model->init_params;
+    holds($model->predict($data), [9, 18]);
+};
+
+subtest 'monitors' => sub {
+    my $monitor  = mx->Monitor(1, stat_func => sub { $_[0]->sum }, pattern => 'fc', sort => 1);
+    my $executor = $net->simple_bind(shapes => {data => [1, 2]});
+    $executor->arg_dict->{fc_bias} .= 2;
+    $monitor->install($executor);
+    $monitor->tic;
+    $executor->forward;
+    is_deeply($monitor->toc, [[1, 'fc_bias', 4], [1, 'fc_output', 4], [1, 'fc_weight', 0]]);
+    fitted(monitor => mx->mon->Monitor(6, pattern => '.*weight'));
+    is(scalar(grep { /^Batch: +\d+ +fc_weight \d/ } @log), 2);
+};
+
+subtest 'bad input' => sub {
+    fails_with(sub { mx->mod->Module($net)->fit(batches) }, 'num_epoch is required');
+    fails_with(sub { fitted(epochs => 1) },                 'unknown argument epochs');
+    fails_with(sub { fitted(optimizer => 'sdg') },          'optimizer: expected one of');
+    fails_with(sub { fitted(kvstore => 'dist_sync') },      'NotImplemented');
+    fails_with(sub { mx->mod->Module($net)->fit([], num_epoch => 1) }, 'expected an iterator');
+    fails_with(sub { mx->mod->Module($net)->predict(batches) },        'call bind first');
+    fails_with(sub { mx->mod->Module('net') },                         'expected a Symbol');
+    fails_with(sub { AI::Moxie::Module->load("$folder/absent", 1) },   'absent-symbol.json');
+};
+
+done_testing;
