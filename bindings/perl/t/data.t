@@ -1,5 +1,6 @@
 use v5.26;
 use warnings;
+use experimental 'signatures';
 use lib 't/lib';
 
 use AI::Moxie qw(mx);
@@ -11,16 +12,15 @@ use File::Temp     qw(tempdir);
 
 my $folder = tempdir(CLEANUP => 1);
 
-sub saved {
-    my ($name, $bytes) = @_;
+sub saved ($name, $bytes) {
     open my $file, '>:raw', "$folder/$name" or BAIL_OUT($!);
     print {$file} $bytes;
     close $file or BAIL_OUT($!);
     return "$folder/$name";
 }
 
-sub firsts {
-    return [map { $_->data->[0]->aspdl->flat->unpdl } @{$_[0]}];
+sub firsts ($batches) {
+    return [map { $_->data->[0]->aspdl->flat->unpdl } @{$batches}];
 }
 
 # 4 wide and 2 high, with the bytes 0 to 23.

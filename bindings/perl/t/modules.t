@@ -1,5 +1,6 @@
 use v5.26;
 use warnings;
+use experimental 'signatures';
 use lib 't/lib';
 
 use AI::Moxie qw(mx);
@@ -21,17 +22,12 @@ my $net     = mx->sym->Variable('data')->FullyConnected(num_hidden => 2, name =>
 my $line = mx->sym->Variable('data')->FullyConnected(num_hidden => 1, name => 'fc', no_bias => 1)
     ->LinearRegressionOutput(name => 'softmax');
 
-sub batches {
-    return mx->io->NDArrayIter(
-        data       => $points->aspdl,
-        label      => $classes->aspdl,
-        batch_size => 16,
-        @_
-    );
+sub batches (@) {
+    return mx->io->NDArrayIter(data => $points->aspdl, label => $classes->aspdl, batch_size => 16);
 }
-sub weight_of { return ($_[0]->get_params)[0]{fc_weight} }
+sub weight_of ($model) { return ($model->get_params)[0]{fc_weight} }
 
-sub fitted {
+sub fitted (@options) {
     my $model = mx->mod->Module(symbol => $net);
     mx->random->seed(2);
     $model->fit(
