@@ -34,7 +34,7 @@ sub fitted (@options) {
         batches,
         num_epoch        => 3,
         optimizer_params => {learning_rate => 1, momentum => 0.5},
-        @_
+        @options
     );
     return $model;
 }
