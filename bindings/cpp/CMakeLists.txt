@@ -1,10 +1,9 @@
-# Completes the build folder as a prefix that can be moved: bin, lib and include. Installing copies it.
+# Lays the build folder out as an installed prefix is: bin, lib and include.
 
 set(include ${PROJECT_BINARY_DIR}/include)
 set(generated ${PROJECT_BINARY_DIR}/generated/cpp)
 set(header_folders ${PROJECT_SOURCE_DIR}/capi/include ${CMAKE_CURRENT_SOURCE_DIR}/include)
 
-file(REMOVE_RECURSE ${include})
 foreach(folder ${header_folders})
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*)
   foreach(header ${headers})
@@ -20,16 +19,16 @@ if(NOT MOXIE_SANITIZE)
   add_custom_command(
     OUTPUT generated.stamp
     COMMAND scripts/install-environment environments/bindings.yml .deps/bindings
-    COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=bindings PYTHONNOUSERSITE=1 .deps/bindings/bin/python -B
+    COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=bindings .deps/bindings/bin/python -B -s
             -m generator $<TARGET_FILE:moxie> ${PROJECT_BINARY_DIR}/generated cpp
+    # Their times are kept, so that nothing is compiled again without need.
+    COMMAND cp -Rp ${generated}/. ${include}
     COMMAND ${CMAKE_COMMAND} -E touch ${CMAKE_CURRENT_BINARY_DIR}/generated.stamp
     DEPENDS moxie ${generator}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMENT "Generating the operators of C++"
     VERBATIM)
-  # Their times are kept, so that nothing is compiled again without need.
-  add_custom_target(cpp_headers ALL
-    COMMAND cp -Rp ${generated}/. ${include} DEPENDS generated.stamp COMMENT "Gathering headers" VERBATIM)
+  add_custom_target(cpp_headers ALL DEPENDS generated.stamp)
   list(APPEND header_folders ${generated})
 endif()
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import mxnet as mx
@@ -131,6 +132,15 @@ def test_the_installed_package_stands_alone(prefix):
     assert [path.name for path in prefix.rglob("*") if path.is_symlink()] == ["libmxnet.so"]
     texts = [path for path in prefix.rglob("*") if path.suffix in (".pc", ".cmake")]
     assert len(texts) == 3 and not any(str(ROOT) in path.read_text() for path in texts)
+
+
+def test_the_package_serves_c(prefix):
+    Path("CMakeLists.txt").write_text(
+        guide_blocks("cpp.md", "cmake")[0].replace("CXX", "C").replace("program.cc", "train.c")
+    )
+    shutil.copy(ROOT / "examples/c/train.c", ".")
+    build_project(Path(), prefix, Path("out"), "program")
+    assert float(output_of("out/program", "ring").split()[-1]) > 0.9
 
 
 def test_parts_can_be_included_first(prefix):

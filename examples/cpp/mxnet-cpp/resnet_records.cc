@@ -25,7 +25,9 @@ static Symbol resnet(int classes) {
 
 // Draws the weights, and leaves the other arrays to the rules of the base class.
 class WeightInitializer : public Initializer {
-  void InitWeight(NDArray* array) override { MSRAPrelu(Xavier::in)("weight", array); }
+  void InitWeight(NDArray* array) override { weights_("weight", array); }
+
+  MSRAPrelu weights_{Xavier::in};
 };
 
 int main(int argc, char** argv) try {

@@ -24,10 +24,7 @@ class Monitor {
           const StatFunc& stat_func = _default_monitor_func)
       : interval_(interval) {
     CHECK_GT(interval, 0);
-    const typename std::conditional<true, std::regex, Pattern>::type expression(pattern);
-    log_->matches = [expression](const std::string& name) {
-      return std::regex_match(name, expression);
-    };
+    log_->matches = [pattern](const std::string& name) { return std::regex_match(name, pattern); };
     log_->measure = stat_func;
   }
 

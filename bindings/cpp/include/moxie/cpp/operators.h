@@ -100,11 +100,11 @@ T invoke_one(const Attributes& attributes, const std::vector<T>& inputs) {
   T operator SIGN(double a, const T& b) {                                       \
     return v1::invoke<T>(REVERSED, {b}, {{"scalar", a}}).at(0);                 \
   }                                                                             \
-  inline const Array& operator ASSIGN(const Array& a, const Array& b) {         \
+  inline Array operator ASSIGN(const Array& a, const Array& b) {                \
     detail::invoke<Array>(BOTH, {a.handle(), b.handle()}, {}, {a.handle()});    \
     return a;                                                                   \
   }                                                                             \
-  inline const Array& operator ASSIGN(const Array& a, double b) {               \
+  inline Array operator ASSIGN(const Array& a, double b) {                      \
     detail::invoke<Array>(SCALAR, {a.handle()}, {{"scalar", b}}, {a.handle()}); \
     return a;                                                                   \
   }
