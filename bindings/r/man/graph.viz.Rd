@@ -3,7 +3,7 @@
 \alias{summary.MXSymbol}
 \title{Draw or tabulate a symbol}
 \description{
-Shows the layers of a network with their shapes.
+Shows the layers of a network with their shapes, which are in the library's order: batch first.
 }
 \usage{
 graph.viz(symbol, shape = NULL, direction = "TD", type = "graph",

@@ -74,6 +74,15 @@ test_that("memory is bounded without a manual collection", {
   expect_lt(peak, 2^29)
 })
 
+test_that("memory does not grow over the rounds of a convolutional network", {
+  net <- mx.symbol.Convolution(mx.symbol.Variable("data"), kernel = c(3, 3), num_filter = 4)
+  net <- mx.symbol.SoftmaxOutput(mx.symbol.FullyConnected(net, num_hidden = 2))
+  bytes <- NULL
+  note <- function(...) bytes <<- c(bytes, mx.memory()[["bytes"]])
+  train(net, array(0.5, c(16, 16, 3, 40)), rep(0:1, 20), 150, epoch.end.callback = note)
+  expect_lte(bytes[150], bytes[2])
+})
+
 test_that("a condition in any callback comes back as it is, and leaks nothing", {
   raise <- function(...) stop(errorCondition("mine", class = "my_error", detail = 7))
   broken <- setRefClass(
