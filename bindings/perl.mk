@@ -14,7 +14,8 @@ PERLTIDY = $(IN_PERL) $(PERL) $(PERL_DEBIAN)/usr/bin/perltidy --profile=bindings
 bindings-perl: library install-bindings install-perl perl-tools
 	@$(GENERATE) perl
 	@$(IN_PERL) bindings/perl/stage $(BUILD) $(PERL_DIST)
-	@$(IN_PERL) cd $(PERL_DIST) && { [ Makefile -nt MANIFEST ] && [ Makefile -nt Makefile.PL ] || \
+	@$(IN_PERL) cd $(PERL_DIST) && { [[ Makefile -nt MANIFEST && Makefile -nt Makefile.PL && \
+	  Makefile -nt $(abspath VERSION) ]] || \
 	  $(PERL) Makefile.PL OPTIMIZE='-O1 -Wall -Wextra -Werror' >/dev/null; }
 	@$(IN_PERL) env -u MAKEFLAGS make --silent -C $(PERL_DIST) pure_all >/dev/null
 
@@ -26,12 +27,13 @@ test-long-perl: bindings-perl install-oracle
 	scripts/fetch-fashion-mnist .deps/fashion-mnist
 	$(PYTEST) tests/perl/long_*.py
 
-lint-perl: perl-tools
+lint-perl: perl-tools install-lint
+	@$(LINT)/shellcheck bindings/perl/stage
 	@$(PERLTIDY) --assert-tidy --output-path=$$(mktemp -d $(PERL_BUILD)/tidy.XXXXXX)/ $(PERL_SOURCES)
 	@rm -r $(PERL_BUILD)/tidy.*
 	@$(IN_PERL) $(PERL) $(PERL_DEBIAN)/usr/bin/perlcritic --quiet \
 	  --profile bindings/perl/.perlcriticrc $(PERL_SOURCES)
-	@podchecker $$(grep -l '^=head1' $(PERL_SOURCES)) | { ! grep -v 'syntax OK'; }
+	@podchecker $$(grep -l '^=head1' $(PERL_SOURCES)) 2>&1 | { ! grep -v 'syntax OK'; }
 
 format-perl: perl-tools
 	@$(PERLTIDY) --backup-and-modify-in-place --backup-file-extension=/ $(PERL_SOURCES)

@@ -18,6 +18,7 @@ def row(operator: Operator) -> str:
         "inputs": words(a.name for a in operator.inputs),
         "attributes": words(a.name for a in attributes),
         "texts": words(a.name for a in attributes if a.type in TEXT_TYPES),
+        "required": words(a.name for a in attributes if a.required),
         "count": f"'{operator.count_attribute or ''}'",
     }
     return "    {" + ", ".join(f"{key} => {value}" for key, value in fields.items()) + "},\n"

@@ -12,7 +12,7 @@ WriteMakefile(
     PREREQ_PM        => {'Function::Parameters' => '2.001', Mouse => '2.5.0', PDL => '2.019'},
     TEST_REQUIRES    => {'Test::More'           => '1.302'},
     OBJECT           => 'native$(OBJ_EXT)',
-    H                => [glob 'native/*.h'],
+    H                => [glob 'native/*.h include/moxie/*.h'],
     INC              => '-Iinclude -Inative',
     DEFINE           => '-Dboot_AI__Moxie__Native=boot_AI__Moxie',
     dynamic_lib      => {OTHERLDFLAGS => q{-Llibrary -lmoxie -Wl,-rpath,'$$ORIGIN'}},

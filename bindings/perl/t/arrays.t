@@ -86,6 +86,8 @@ subtest 'creation' => sub {
         'all digits arrive');
     ok(nd->ones([1], ctx => mx->cpu(1))->context == mx->cpu(1));
     ok(matrix->as_in_context(mx->cpu(2))->context eq 'cpu(2)');
+    is(AI::Moxie::Context->cpu(1) . mx->Context('gpu', 2) . AI::Moxie::Context->current_ctx,
+        'cpu(1)gpu(2)cpu(0)');
     local $mx::Context = mx->cpu(3);
     is(nd->ones([1])->context->device_id, 3);
     is(matrix->context->device_id,        3);
@@ -117,6 +119,8 @@ subtest 'operators' => sub {
     holds(mx->contrib->nd->quadratic(nd->array([2]), a => 1, c => 1), [5]);
     holds(nd->maximum(3, matrix)->at(0),                              [3, 3, 3]);
     is_deeply(nd->zeros([2, 3, 4])->moveaxis(0, 2)->shape, [3, 4, 2]);
+    holds(matrix->slice_axis(axis => 1, begin => 2, end => undef), [[3], [6]]);
+    fails_with(sub { matrix->dot(lhs => matrix->T) }, 'lhs is given twice');
     my $out = nd->zeros([2]);
     nd->sum(matrix, axis => 1, out => $out);
     holds($out, [6, 15]);

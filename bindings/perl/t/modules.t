@@ -171,7 +171,7 @@ subtest 'monitors' => sub {
     $monitor->tic;
     $executor->forward;
     is_deeply($monitor->toc, [[1, 'fc_bias', 4], [1, 'fc_output', 4], [1, 'fc_weight', 0]]);
-    fitted(monitor => mx->mon->Monitor(6, pattern => '.*weight'));
+    fitted(monitor => AI::Moxie::Monitor->new(6, pattern => '.*weight'));
     is(scalar(grep { /^Batch: +\d+ +fc_weight \d/ } @log), 2);
 };
 

@@ -51,13 +51,18 @@ for my $name (keys %NAMESPACES) {
 sub cpu        ($, @id) { return AI::Moxie::Context->cpu(@id) }
 sub cpu_pinned ($, @id) { return AI::Moxie::Context->cpu_pinned(@id) }
 sub gpu        ($, @id) { return AI::Moxie::Context->gpu(@id) }
-sub current_context ($) { return AI::Moxie::Context->current_context }
-sub Context   ($, @arguments) { return AI::Moxie::Context->new(@arguments) }
+sub current_context ($)       { return AI::Moxie::Context->current_context }
 sub AttrScope ($, @arguments) { return AI::Moxie::Symbol::AttrScope->new(@arguments) }
-sub NameManager ($) { return AI::Moxie::Symbol::NameManager->new }
-sub Prefix  ($, @arguments) { return AI::Moxie::Symbol::Prefix->new(@arguments) }
-sub Monitor ($, @arguments) { return AI::Moxie::Monitor->new(@arguments) }
-sub linalg ($) { return 'AI::Moxie::LinAlg' }
+sub NameManager ($)           { return AI::Moxie::Symbol::NameManager->new }
+sub Prefix ($, @arguments)    { return AI::Moxie::Symbol::Prefix->new(@arguments) }
+sub linalg ($)                { return 'AI::Moxie::LinAlg' }
+
+# As subroutines of this package, these would hide the classes of the same full names.
+package AI::Moxie::Constructors {
+    sub Context ($, @arguments) { return AI::Moxie::Context->new(@arguments) }
+    sub Monitor ($, @arguments) { return AI::Moxie::Monitor->new(@arguments) }
+}
+use parent -norequire, 'AI::Moxie::Constructors';
 
 1;
 

@@ -5,7 +5,7 @@ use warnings;
 use experimental 'signatures';
 
 use AI::Moxie::Native qw(MXGetGPUCount);
-use AI::Moxie::Util   qw(arguments choose instance_of);
+use AI::Moxie::Util   qw(arguments choose fail install instance_of);
 use overload
     '""'     => sub ($self, @) { return "$self->{device_type}($self->{device_id})" },
     '=='     => sub ($self, $other, @) { return "$self" eq $other },
@@ -22,9 +22,13 @@ sub new ($class, @given) {
     return bless $self, __PACKAGE__;
 }
 
-sub cpu        ($, $id = 0) { return __PACKAGE__->new(cpu        => $id) }
-sub gpu        ($, $id = 0) { return __PACKAGE__->new(gpu        => $id) }
-sub cpu_pinned ($, $id = 0) { return __PACKAGE__->new(cpu_pinned => $id) }
+for my $type (qw(cpu cpu_pinned gpu)) {
+    install(__PACKAGE__,
+        $type =>
+            sub ($, @given) { return __PACKAGE__->new($type, %{arguments('device_id=0', @given)}) }
+    );
+}
+
 sub num_gpus ($)              { return MXGetGPUCount() }
 sub current_context ($)       { return $AI::Moxie::Context //= __PACKAGE__->cpu }
 sub current_ctx ($)           { return __PACKAGE__->current_context }
@@ -39,7 +43,7 @@ sub _from_ids ($, $type, $id) { return __PACKAGE__->new($TYPES{$type}, $id) }
 # The two numbers of a context, or of the current one, as the library takes them.
 sub _ids ($, $context) {
     $context //= __PACKAGE__->current_context;
-    AI::Moxie::Util::fail("ctx: expected a context such as mx->cpu, found $context")
+    fail("ctx: expected a context such as mx->cpu, found $context")
         if !instance_of($context, __PACKAGE__);
     return ($context->device_type_id, $context->device_id);
 }

@@ -19,6 +19,13 @@ package AI::Moxie::EvalMetric {
     use Mouse;
     use experimental 'signatures';
 
+    use overload
+        '""' => sub ($self, @) {
+        return join q{ }, 'EvalMetric:', map { AI::Moxie::Util::as_list($_) } $self->get;
+        },
+        bool     => sub (@) { return 1 },
+        fallback => 1;
+
     extends 'AI::Moxie::Kind';
     has [qw(name num sum_metric num_inst)] => (is => 'rw');
 

@@ -149,11 +149,11 @@ sub asscalar ($self) {
     return $self->aspdl->sclr;
 }
 
-sub wait_to_read ($self)         { return MXNDArrayWaitToRead($self) }
-sub astype       ($self, $dtype) { return $self->_invoke('Cast', [$self], {dtype => $dtype}) }
-sub tostype      ($self, $stype) { return _require_dense($stype) && $self->copy }
-sub copy         ($self)         { return $self->copyto($self->context) }
-sub T            ($self)         { return $self->ndim < 2 ? $self : $self->transpose }
+sub wait_to_read ($self)    { return MXNDArrayWaitToRead($self) }
+sub astype  ($self, @given) { return $self->Cast(%{arguments('dtype * copy=', @given)}{'dtype'}) }
+sub tostype ($self, $stype) { return _require_dense($stype) && $self->copy }
+sub copy    ($self)         { return $self->copyto($self->context) }
+sub T       ($self)         { return $self->ndim < 2 ? $self : $self->transpose }
 
 sub copyto ($self, $target) {
     $target = allocate($self->shape, $self->dtype, $target) if !instance_of($target, __PACKAGE__);

@@ -96,9 +96,13 @@ sub _operate ($invocant, $name, @given) {
             push @{$inputs}, AI::Moxie::Util::as_list($value);
             next;
         }
+        fail("$name: the input $key is given twice")
+            if grep { $_ eq $key } map { $operator->{inputs}[$_] // () } keys @{$inputs};
         push @names, $key;
         push @named, $value;
     }
+    # Undef asks for the default, unless there is none.
+    $options->{$_} //= 'None' for grep { exists $options->{$_} } @{$operator->{required}};
     $options->{$operator->{count}} //= @{$inputs} + @named if $operator->{count};
     return $invocant->_invoke($name, [@{$inputs}, @named],
         $options, @names ? [(map { $operator->{inputs}[$_] } 0 .. $#{$inputs}), @names] : undef);

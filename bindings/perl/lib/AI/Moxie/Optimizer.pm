@@ -42,6 +42,8 @@ my %DEFAULTS = (
 __PACKAGE__->_define(__PACKAGE__,
     map { $_ => [lc, "* learning_rate=$DEFAULTS{$_} $COMMON"] } keys %DEFAULTS);
 
+AI::Moxie::SGD->register('ccsgd');
+
 sub BUILD ($self, $) {
     fail('multi_precision is not implemented') if $self->multi_precision;
     # AI::MXNet ignores a momentum where there is none, and AdaDelta's rate.
