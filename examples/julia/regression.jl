@@ -19,7 +19,7 @@ rows(chosen) = ArrayDataProvider(:data => inputs[:, chosen], :label => targets[:
     batch_size=20, shuffle=true)
 
 net = @mx.chain mx.Variable(:data) =>
-    mx.MLP([16, 1]; hidden_activation=:tanh) =>
+    mx.MLP([16, 1]) =>
     mx.LinearRegressionOutput(mx.Variable(:label))
 
 mx.seed!(1)

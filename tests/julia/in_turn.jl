@@ -5,6 +5,6 @@ for command in split(join(ARGS, '\n'), "\nthen\n")
     program, arguments... = split(command, '\n')
     copy!(ARGS, arguments)
     open("$(basename(program)).out", "w") do io
-        redirect_stdout(() -> Base.include(Module(), program), io)
+        redirect_stdout(() -> Base.include(Module(), abspath(program)), io)
     end
 end

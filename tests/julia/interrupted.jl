@@ -22,6 +22,9 @@ until_interrupted() do
 end
 println(mx.score(model, batches))
 
-# No Julia code of a provider or metric runs in this one.
-many = ArrayDataProvider(zeros(Float32, 2, 10^7), ones(Float32, 10^7); batch_size=1)
-until_interrupted(() -> (ready(); mx.score(model, many)))
+# No provider, metric or callback in Julia runs in this one. The last label would lower the accuracy.
+many = ArrayDataProvider(ones(Float32, 2, 10^7), [ones(Float32, 10^7 - 1); 0]; batch_size=1)
+accuracy = Accuracy()
+mx.score(model, batches, accuracy)
+until_interrupted(() -> (ready(); mx.score(model, many, accuracy)))
+println(get(accuracy))

@@ -126,7 +126,7 @@ def test_ctrl_c_stops_training_and_scoring():
                 julia.send_signal(signal.SIGINT)
             else:
                 lines.append(line.strip())
-    assert lines == ["InterruptException", "[(:accuracy, 1.0)]", "InterruptException"]
+    assert lines == ["InterruptException", "[(:accuracy, 1.0)]"] * 2
     assert julia.returncode == 0
 
 
@@ -135,7 +135,7 @@ def test_pkg_installs_it_elsewhere_and_it_keeps_the_hosts_allocator(tmp_path):
     julia = install(tmp_path, "--compiled-modules=existing", "--compile=min")
     program = """
         using Libdl
-        before = dlsym(dlopen(nothing), :free)
+        before = cglobal(:free)
         using Moxie
         println(mx.ones(2) .+ 1, before == dlsym(dlopen(mx.library), :free))
         println(only(filter(endswith("libmoxie.so"), dllist())))

@@ -9,10 +9,6 @@ are not exported.
 """
 module mx
 
-# The engine does the work, so compiling this quickly matters more than its speed.
-Base.Experimental.@optlevel 1
-Base.Experimental.@max_methods 1
-
 using Base.Broadcast: Broadcasted, BroadcastStyle, materialize
 using Base.ScopedValues: ScopedValue, @with
 using Downloads: Downloads

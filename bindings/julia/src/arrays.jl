@@ -65,6 +65,7 @@ NDArray(T::Type, data::AbstractArray; ctx=current_context()) =
     copy!(NDArray{T}(undef, size(data); ctx), data)
 NDArray(data::AbstractArray; options...) = NDArray(eltype(data), data; options...)
 NDArray{T}(data::AbstractArray; options...) where {T} = NDArray(T, data; options...)
+NDArray{T,N}(data::AbstractArray{<:Any,N}; options...) where {T,N} = NDArray(T, data; options...)
 
 Base.size(x::NDArray) = x.size
 Base.size(x::NDArray, dim::Integer) = dim > ndims(x) ? 1 : x.size[dim]

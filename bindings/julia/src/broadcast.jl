@@ -11,7 +11,7 @@ Broadcast.BroadcastStyle(style::TensorStyle, ::Broadcast.AbstractArrayStyle) = s
 Broadcast.BroadcastStyle(style::TensorStyle, ::Broadcast.Style{Tuple}) = style
 
 function Broadcast.broadcasted(::TensorStyle, @nospecialize(f), @nospecialize(arguments...))
-    return elementwise(f, Any[x isa Ref ? x[] : materialize(x) for x in arguments])
+    return elementwise(f, Any[x isa Ref ? x[] : materialize(x) for x in items_of(arguments)])
 end
 
 # For two tensors, two symbols of one shape, a tensor and a number, and a number and a tensor.
@@ -56,7 +56,10 @@ function elementwise(@nospecialize(f), arguments::Vector{Any})
     if f === Base.literal_pow
         return binary(^, arguments[2], only(typeof(arguments[3]).parameters))
     elseif haskey(BINARY, f) && (count == 2 || count > 2 && f in (+, *, max, min))
-        return foldl((x, y) -> binary(f, x, y), arguments)
+        for y in arguments[2:end]
+            x = binary(f, x, y)
+        end
+        return x
     elseif haskey(WHOLE, f) && count == 1
         return WHOLE[f](x)
     elseif f in (softmax, log_softmax) && count == 1
@@ -81,11 +84,13 @@ like(@nospecialize(x), @nospecialize(other)) =
 
 function binary(@nospecialize(f), @nospecialize(x), @nospecialize(y))
     x isa Tensor || y isa Tensor || return broadcast(f, x, y)
+    # The engine cuts a number to the array's type, and divides an integer by 0 without complaint.
+    x isa NDArray{<:Integer} && y isa Real && f in (/, %, mod) && abs(y) < 1 && throw(DivideError())
     broadcasting, one_shape, tensor_first, number_first = BINARY[f]
-    y isa Real && return tensor_first(x; scalar=+y)
-    x isa Real && return number_first(y; scalar=+x)
+    y isa Real && return apply(tensor_first, Any[x], Pair{Symbol,Any}[:scalar => +y])
+    x isa Real && return apply(number_first, Any[y], Pair{Symbol,Any}[:scalar => +x])
     op = x isa SymbolicNode && !SYMBOLS_BROADCAST[] ? one_shape : broadcasting
-    return op(like(x, y), like(y, x))
+    return apply(op, Any[like(x, y), like(y, x)], Options())
 end
 
 "Write a number or an array to all of `x`, repeating it as a dotted assignment does."

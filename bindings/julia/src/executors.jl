@@ -17,7 +17,7 @@ end
 
 "One item for each name, from a vector or a `Dict`, in which `default` stands for those left out."
 function by_position(what::String, @nospecialize(items), names::Vector{Symbol}, default)
-    items isa AbstractDict || return collect(Any, require_one_each(what, items, names))
+    items isa AbstractDict || return items_of(require_one_each(what, items, names))
     named = Dict{Symbol,Any}(Symbol(name) => item for (name, item) in items)
     return Any[get(named, name, default) for name in names]
 end

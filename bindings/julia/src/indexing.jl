@@ -37,14 +37,14 @@ Base.getindex(x::NDArray, index::Union{Colon,AbstractUnitRange{<:Integer}}) = sl
 Base.getindex(x::NDArray, index::CartesianIndex) = x[Tuple(index)...]
 
 function Base.getindex(@nospecialize(x::NDArray), @nospecialize(indices::Index...))
-    region = Region(x, collect(Any, indices))
+    region = Region(x, items_of(indices))
     0 in region.size && return similar(x, Tuple(region.size))
     part = slice(region.array; region.bounds...)
     return isempty(region.size) ? only(Array(part)) : reshape(part, Tuple(region.size))
 end
 
 function Base.setindex!(@nospecialize(x::NDArray), @nospecialize(value), indices::Index...)
-    region = Region(writable(x), collect(Any, indices))
+    region = Region(writable(x), items_of(indices))
     wanted = Tuple(region.size)
     part = value isa Real ? fill!(similar(x, wanted), value) : converted(eltype(x), like(value, x))
     # As in Julia, dimensions of size 1 make no difference.
@@ -67,7 +67,7 @@ Base.dotview(x::NDArray, indices::Index...) = Selection(x, indices)
 
 for Source in (Tensor, Broadcasted{<:Any})
     @eval function Broadcast.materialize!((; array, indices)::Selection, source::$Source)
-        part = similar(array, Tuple(Region(array, collect(Any, indices)).size))
+        part = similar(array, Tuple(Region(array, items_of(indices)).size))
         return array[indices...] = assign!(part, source)
     end
 end

@@ -19,7 +19,8 @@ Base.show(io::IO, store::KVStore) = print(io, "mx.KVStore @ ", get_type(store))
 
 "The count, keys and arrays that the library takes: a key comes once for each of its arrays."
 function keyed_lists(keys, values)
-    groups = keys isa Integer ? [values] : require_one_each("values", values, keys)
+    is_shared = keys isa Integer || values isa NDArray
+    groups = is_shared ? Base.fill(values, length(keys)) : require_one_each("values", values, keys)
     pairs = [key => x for (key, group) in zip(keys, groups) for x in as_list(group)]
     return UInt32(length(pairs)), Cint[key for (key, _) in pairs], Handles(map(last, pairs))
 end

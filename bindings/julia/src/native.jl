@@ -77,14 +77,16 @@ struct Handles
     owners::Vector{Any}
 end
 
-function Handles(@nospecialize(objects))
-    owners = collect(Any, objects)
-    return Handles(Handle[handle_of(x) for x in owners], owners)
-end
+Handles(owners::Vector{Any}) = Handles(Handle[handle_of(x) for x in owners], owners)
+Handles(@nospecialize(objects)) = Handles(items_of(objects))
+
+"The items in one type of vector, so that nothing else is compiled again for each kind of list."
+Base.@nospecializeinfer items_of(@nospecialize(list)) = Any[list...]::Vector{Any}
 
 function handle_of(@nospecialize(x))
     x === nothing && return C_NULL
-    x isa Union{NativeObject,Resource} && return (x isa Resource ? x : x.resource::Resource).handle
+    x isa Resource && return x.handle
+    x isa NativeObject && return (getfield(x, :resource)::Resource).handle
     throw(ArgumentError("expected an NDArray or another native object, found a $(typeof(x))"))
 end
 
@@ -163,18 +165,21 @@ attribute_text(T::Type) = lowercase(string(checked_eltype(T)))
 attribute_text(values::AbstractVector) = string('[', join(map(attribute_text, values), ", "), ']')
 
 function attribute_text(@nospecialize(values::Tuple))
-    items = collect(Any, values)
+    items = items_of(values)
     all(item -> item isa Union{Integer,Nothing}, items) && reverse!(items)
     return string('(', join(map(attribute_text, items), ", "), length(items) == 1 ? ",)" : ")")
 end
 
 const Options = Vector{Pair{Symbol,Any}}
 
-"The pairs in one type, so that nothing else is compiled again for each set of keywords."
+"As `items_of`, for keywords or a named tuple."
 Base.@nospecializeinfer function options_of(@nospecialize(keywords))
-    named = keywords isa Base.Pairs ? values(keywords) : keywords
-    names = fieldnames(typeof(named))
-    return Pair{Symbol,Any}[Pair{Symbol,Any}(name, getfield(named, name)) for name in names]
+    named = keywords isa Base.Pairs ? getfield(keywords, :data) : keywords
+    options = Options()
+    for i in 1:nfields(named)
+        push!(options, Pair{Symbol,Any}(fieldname(typeof(named), i), getfield(named, i)))
+    end
+    return options
 end
 
 function take_option!(options::Options, key::Symbol, @nospecialize(default))
@@ -183,15 +188,16 @@ function take_option!(options::Options, key::Symbol, @nospecialize(default))
 end
 
 "The count, keys and values that the library takes as options."
-function option_lists(options::Options, Count::Type=Int64)
-    values = map(options) do (key, value)
-        applicable(attribute_text, value) && return attribute_text(value)
-        throw(ArgumentError("$key: expected a number, name or list, found a $(typeof(value))"))
-    end
-    return Count(length(options)), names_of(options), Vector{String}(values)
+option_lists(options::Options, ::Type{Count}=Int64) where {Count} =
+    Count(length(options)), names_of(options), String[option_text(option) for option in options]
+
+function option_text((key, value)::Pair{Symbol,Any})
+    applicable(attribute_text, value) && return attribute_text(value)::String
+    throw(ArgumentError("$key: expected a number, name or list, found a $(typeof(value))"))
 end
 
-names_of(@nospecialize(pairs)) = String[String(first(pair)) for pair in pairs]
+names_of(options::Options) = String[String(option.first) for option in options]
+names_of(@nospecialize(pairs)) = String[String(first(pair)) for pair in items_of(pairs)]
 
 """
 What the library calls. An exception is kept for `throw_failure`. The task stays on its thread,

@@ -7,7 +7,7 @@ module nn
 using Base.ScopedValues: @with
 using ..mx: mx, @callback, @native, @output, @outputs, AbstractInitializer, AbstractOptimizer,
     Callback, Handle, Handles, Name, NativeObject, NDArray, Options, Resource, SymbolicNode, Tensor,
-    copied, enter_callback, one_or_all, option_lists, options_of, own_array, own_symbol
+    copied, enter_callback, items_of, one_or_all, option_lists, options_of, own_array, own_symbol
 
 public Layer, Sequential, Parameter, Trainer, parameters, value, gradient, configure!, initialize!,
     compile!, step!, save_parameters, load_parameters!, export_model, save_state, load_state!
@@ -135,7 +135,7 @@ const KINDS = [
 function create(kind::Symbol, names::Vector, @nospecialize(arguments), @nospecialize(keywords))
     length(arguments) <= length(names) || throw(ArgumentError(
         "$kind: expected at most $(length(names)) options by position, found $(length(arguments))"))
-    positional = Options(map(Pair, names, collect(Any, arguments)))
+    positional = Options(map(Pair, names, items_of(arguments)))
     return create(kind, append!(positional, options_of(keywords)))
 end
 

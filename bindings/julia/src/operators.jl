@@ -37,7 +37,7 @@ publication(owner::Module, name::Symbol) =
     Base.ispublic(owner, name) || startswith(String(name), '_') ? nothing : Expr(:public, name)
 
 function (op::Operator)(@nospecialize(arguments...); @nospecialize(keywords...))
-    return apply(op, collect(Any, arguments), options_of(keywords))
+    return apply(op, items_of(arguments), options_of(keywords))
 end
 
 function apply(op::Operator, inputs::Vector{Any}, options::Options)
@@ -45,11 +45,11 @@ function apply(op::Operator, inputs::Vector{Any}, options::Options)
     named = filter(is_input, options)
     filter!(option -> !is_input(option) && option.first ∉ op.inputs, options)
     wanted = !isempty(inputs) && inputs[1] isa TensorType ? popfirst!(inputs) : nothing
-    given = isempty(named) ? inputs : Any[inputs; last.(named)]
+    given = isempty(named) ? inputs : [inputs; Any[x for (_, x) in named]]
     is_symbolic = wanted === nothing ? any(x -> x isa SymbolicNode, given) : wanted === SymbolicNode
-    kind = is_symbolic ? SymbolicNode : NDArray
+    kind = is_symbolic ? "SymbolicNode" : "NDArray"
     for x in given
-        x isa kind ||
+        (is_symbolic ? x isa SymbolicNode : x isa NDArray) ||
             throw(ArgumentError("$(op.name): expected $kind inputs, found a $(typeof(x))"))
     end
     if op.count_attribute !== nothing && op.count_attribute ∉ first.(options)
@@ -89,13 +89,13 @@ function apply_to_symbols(op::Operator, inputs::Vector{Any}, named::Options, opt
     annotate(node, attrs)
     isempty(named) && return compose!(node, name, inputs, nothing)
     named = all_named(op, inputs, named)
-    return compose!(node, name, collect(Any, last.(named)), names_of(named))
+    return compose!(node, name, Any[x for (_, x) in named], names_of(named))
 end
 
 function apply_to_arrays(op::Operator, inputs::Vector{Any}, options::Options)
     out = take_option!(options, :out, nothing)
     take_option!(options, :name, nothing) # so that one function can build on arrays or symbols
-    targets = Handles(out === nothing ? () : map(writable, as_list(out)))
+    targets = Handles(out === nothing ? [] : items_of(map(writable, as_list(out))))
     count = Ref{Cint}(length(targets.pointers))
     results = Ref{Ptr{Handle}}(out === nothing ? C_NULL : pointer(targets.pointers))
     call = (creator_of(op), Cint(length(inputs)), Handles(inputs), count, results)

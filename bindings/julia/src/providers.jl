@@ -127,7 +127,7 @@ function named_arrays((name, x)::Pair, ::Symbol)
     x isa NDArray && return Options([Symbol(name) => Cast(x; dtype=MX_float)])
     bad = eltype(x) <: Real ? nothing : findfirst(item -> !(item isa Real), x)
     bad === nothing && return Options([Symbol(name) => NDArray(MX_float, x; ctx=cpu())])
-    throw(ArgumentError("$name: expected numbers, found $(repr(x[bad])) at $(Tuple(bad))"))
+    throw(ArgumentError("$name: expected numbers, found a $(typeof(x[bad])) at $(Tuple(bad))"))
 end
 
 function ArrayDataProvider(@nospecialize(data), @nospecialize(label = nothing);
@@ -139,7 +139,7 @@ function ArrayDataProvider(@nospecialize(data), @nospecialize(label = nothing);
         last(size(x)) == count || throw(DimensionMismatch(
             "$name: expected $count samples on the last axis, found size $(size(x))"))
     end
-    batch_size = batch_size == 0 ? count : batch_size
+    batch_size = batch_size == 0 ? max(count, 1) : batch_size
     options = option_lists(options_of((; batch_size, shuffle, data_padding, label_padding)))
     handle = @output Handle MoxieArrayIteratorCreate(length(inputs), Handles(last.(inputs)),
         length(labels), Handles(last.(labels)), options...)

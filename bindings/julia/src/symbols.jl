@@ -118,9 +118,9 @@ function compose!(node::SymbolicNode, name::Name, inputs::Vector{Any}, keys)
 end
 
 function (net::SymbolicNode)(inputs::SymbolicNode...; name::Name="", named...)
-    isempty(named) && return compose!(copy(net), name, collect(Any, inputs), nothing)
+    isempty(named) && return compose!(copy(net), name, items_of(inputs), nothing)
     isempty(inputs) || throw(ArgumentError("expected inputs by position or by name, found both"))
-    return compose!(copy(net), name, collect(Any, values(named)), names_of(named))
+    return compose!(copy(net), name, items_of(values(named)), names_of(named))
 end
 
 const name_counts = Base.Lockable(Dict{String,Int}())
@@ -140,7 +140,7 @@ by_argument(net::SymbolicNode, @nospecialize(positional), @nospecialize(named)) 
 The sizes of the arguments, outputs and auxiliary states, or three `nothing`s if some are unknown.
 """
 infer_shape(net::SymbolicNode, sizes::Union{Size,Nothing}...; named...) =
-    infer_sizes(net, by_argument(net, collect(Any, sizes), named))
+    infer_sizes(net, by_argument(net, items_of(sizes), named))
 
 function infer_sizes(net::SymbolicNode, given::Options)
     shapes = Vector{Int64}[library_shape(dims) for (_, dims) in given]
@@ -157,7 +157,7 @@ end
 
 "`mx.infer_type(net, types...; name=type...)` is [`infer_shape`](@ref) for element types."
 function infer_type(net::SymbolicNode, types::Union{Type,Nothing}...; named...)
-    given = by_argument(net, collect(Any, types), named)
+    given = by_argument(net, items_of(types), named)
     results = ntuple(_ -> (Ref{UInt32}(), Ref{Ptr{Cint}}()), 3)
     complete = Ref{Cint}()
     read((count, codes)) = map(eltype_of, copied(codes[], count[]))

@@ -88,6 +88,8 @@ end
     @test mx.add_to!(mx.ones(2, 3), x, 1) == A .+ 2 && mx.rdiv_from!(6, NDArray(A)) ≈ 6 ./ A
     @test_throws DimensionMismatch y .= mx.ones(3)
     @test_throws MXError x .+ mx.ones(3)
+    @test NDArray{Int,1}([3, 4]) ./ 2 == [1, 2]
+    @test_throws DivideError NDArray([3, 4]) ./ 0.5
 end
 
 @testset "Julia's axes" begin

@@ -17,7 +17,7 @@ using Sockets
     (a, b), (again, _) = (copy.(only(both).data) for _ in 1:2)
     @test a == -b && sort(a) == 1:50 && a != 1:50 && a != again
     @test_throws "softmax_label: expected 5 samples" ArrayDataProvider(data, 1:4)
-    @test_throws "found missing at (2, 1)" ArrayDataProvider([1 2; missing 3])
+    @test_throws "found a Missing at (2, 1)" ArrayDataProvider([1 2; missing 3])
 end
 
 idx(dims, values) = [reinterpret(UInt8, hton.(Int32[0x800 + length(dims); dims])); UInt8.(values)]

@@ -81,7 +81,7 @@ end
 @testset "stores" begin
     store = KVStore()
     @test (mx.get_type(store), mx.get_rank(store), mx.get_num_workers(store)) == (:local, 0, 1)
-    init!(store, [3, 5], [mx.zeros(2), mx.zeros(2)])
+    init!(store, [3, 5], mx.zeros(2))
     push!(store, 3, [mx.ones((2,), cpu(i)) for i in 1:4])
     @test pull!(store, [3, 5], [mx.ones(2), mx.ones(2)]) == [[4, 4], [0, 0]]
     setoptimizer!(store, SGD(η=0.5, λ=0))
