@@ -22,7 +22,7 @@ until_interrupted() do
 end
 println(mx.score(model, batches))
 
-# No provider, metric or callback in Julia runs in this one. The last label would lower the accuracy.
+# No metric or callback in Julia runs in this one. The last label would lower the accuracy.
 many = ArrayDataProvider(ones(Float32, 2, 10^7), [ones(Float32, 10^7 - 1); 0]; batch_size=1)
 accuracy = Accuracy()
 mx.score(model, batches, accuracy)

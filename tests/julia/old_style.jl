@@ -1,5 +1,6 @@
 # Written as for MXNet.jl, with only this line changed:
 using Moxie
+using Statistics
 
 mlp = @mx.chain mx.Variable(:data) =>
     mx.FullyConnected(name=:fc1, num_hidden=32) =>
@@ -25,7 +26,7 @@ model = mx.FeedForward(arch)
 model.arg_params, model.aux_params = arg_params, aux_params
 probs = mx.predict(model, eval_provider)
 labels = reduce(vcat, copy(mx.get(eval_provider, batch, :softmax_label)) for batch in eval_provider)
-println(sum(argmax(probs[:, i]) == labels[i] + 1 for i in 1:length(labels)) / length(labels))
+println(mean(NDArray(Float32.(getindex.(argmax(probs, dims=1), 1)[:] .== labels .+ 1)))[1])
 
 inputs = copy(mx.randn(2, 200))
 net = mx.FullyConnected(mx.SymbolicNode, data=mx.Variable(:data), num_hidden=1, name=:line)
