@@ -23,7 +23,7 @@ test-perl: bindings-perl
 	$(IN_PERL) cd $(PERL_DIST) && prove --jobs $(JOBS) t
 
 test-long-perl: bindings-perl install-oracle
-	$(IN_PERL) MOXIE_TEST_CALLS=1000000 prove $(PERL_DIST)/t/memory.t
+	$(IN_PERL) cd $(PERL_DIST) && MOXIE_TEST_CALLS=1000000 prove t/memory.t
 	scripts/fetch-fashion-mnist .deps/fashion-mnist
 	$(PYTEST) tests/perl/long_*.py
 

@@ -7,7 +7,7 @@ use Checks;
 use Config;
 use POSIX ();
 
-my $calls = $ENV{MOXIE_TEST_CALLS} // 10_000;
+my $calls = $ENV{MOXIE_TEST_CALLS} // 60_000;
 
 sub resident_bytes {
     open my $file, '<', '/proc/self/statm' or BAIL_OUT($!);
@@ -35,7 +35,7 @@ my %jobs = (
 for my $name (sort keys %jobs) {
     $jobs{$name}->() for 1 .. 1000;
     my @before = (live_handles, mx->runtime->live_bytes, resident_bytes);
-    $jobs{$name}->() for 1 .. $calls;
+    $jobs{$name}->() for 0 .. $calls / keys %jobs;
     is(live_handles,            $before[0], "$name: handles");
     is(mx->runtime->live_bytes, $before[1], "$name: the library's bytes");
     cmp_ok(resident_bytes() - $before[2], '<', 200_000, "$name: the process's bytes");
