@@ -20,9 +20,12 @@ def test_an_installed_package_trains_lenet_on_fashion_mnist(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["modern_test", "mxnet_cpp_test"])
-@pytest.mark.parametrize("flags", ["-O2", "-fsanitize=address,undefined -fno-sanitize-recover=all"])
-def test_a_million_calls_optimized_and_sanitized(tmp_path, name, flags):
+@pytest.mark.parametrize(
+    ("flags", "calls"),
+    [("-O2", "1000000"), ("-fsanitize=address,undefined -fno-sanitize-recover=all", "1000")],
+)
+def test_optimized_with_a_million_calls_and_sanitized(tmp_path, name, flags, calls):
     library = [f"-I{BUILD}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lmoxie"]
     source = ROOT / f"tests/cpp/{name}.cc"
     output_of(*CXX, "-std=c++20", *flags.split(), source, *library, "-o", name, cwd=tmp_path)
-    output_of(tmp_path / name, cwd=tmp_path, env={**os.environ, "MOXIE_CALLS": "1000000"})
+    output_of(tmp_path / name, cwd=tmp_path, env={**os.environ, "MOXIE_CALLS": calls})

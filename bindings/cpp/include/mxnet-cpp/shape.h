@@ -28,7 +28,7 @@ struct Shape {
   index_t& operator[](index_t axis) { return extents_[checked(axis)]; }
   const index_t& operator[](index_t axis) const { return extents_[checked(axis)]; }
   /// The number of elements.
-  size_t Size() const { return Tuple<index_t>(extents_).Size(); }
+  size_t Size() const { return static_cast<size_t>(moxie_detail::product(extents_)); }
   bool operator==(const Shape& other) const { return extents_ == other.extents_; }
   bool operator!=(const Shape& other) const { return extents_ != other.extents_; }
 

@@ -14,11 +14,7 @@ class Tuple : public std::vector<T> {
 
   int ndim() const { return static_cast<int>(this->size()); }
   /// The product of the elements.
-  size_t Size() const {
-    size_t product = 1;
-    for (const T& extent : *this) product *= static_cast<size_t>(extent);
-    return product;
-  }
+  size_t Size() const { return static_cast<size_t>(::moxie::detail::product(*this)); }
   friend std::ostream& operator<<(std::ostream& out, const Tuple& tuple) {
     return out << ::moxie::detail::text_of(static_cast<const std::vector<T>&>(tuple));
   }

@@ -136,12 +136,6 @@ inline Extents shape_of(NDArrayHandle array) {
   return {extents, extents + std::max(rank, 0)};
 }
 
-inline int64_t product(const Extents& extents) {
-  int64_t count = 1;
-  for (const int64_t extent : extents) count *= extent;
-  return count;
-}
-
 // The contents of a .params file. There are no names if it holds a plain list.
 template <class Array>
 struct Loaded {

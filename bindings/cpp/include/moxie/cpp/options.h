@@ -80,6 +80,14 @@ using Options = std::map<std::string, Value>;
 
 namespace detail {
 
+// By index, because g++ 12 wrongly warns of a bad free after a loop over a temporary's iterators.
+template <class Extent>
+int64_t product(const std::vector<Extent>& extents) {
+  int64_t count = 1;
+  for (size_t axis = 0; axis < extents.size(); ++axis) count *= extents[axis];
+  return count;
+}
+
 // The text of an enumerator.
 inline const char* choice(std::initializer_list<const char*> choices, size_t index) {
   if (index >= choices.size()) fail("expected a choice below ", choices.size(), ", found ", index);
