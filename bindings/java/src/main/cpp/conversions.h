@@ -212,6 +212,18 @@ struct PackedShapes {
   std::vector<Extent> extents;
 };
 
+// Shapes as Moxie's own functions take them, which must outlive this.
+struct RankedShapes {
+  explicit RankedShapes(const Shapes& shapes) {
+    for (const Longs& shape : shapes) {
+      ranks.push_back(static_cast<int>(shape.size()));
+      extents.push_back(shape.data());
+    }
+  }
+  Ints ranks;
+  std::vector<const int64_t*> extents;
+};
+
 inline constexpr const char* kNative = "ai/moxie/javaapi/Native";
 
 }  // namespace moxie::jni

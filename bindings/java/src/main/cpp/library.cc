@@ -14,7 +14,7 @@ int free_as(void* handle) {
 }
 
 // In the order of NativeResource.Kind.
-constexpr std::array<int (*)(void*), 16> kFreeFunctions = {
+constexpr std::array<int (*)(void*), 17> kFreeFunctions = {
     MXNDArrayFree,
     MXSymbolFree,
     MXExecutorFree,
@@ -34,6 +34,7 @@ constexpr std::array<int (*)(void*), 16> kFreeFunctions = {
       release_weak(reference);
       return 0;
     },
+    [](void* /*group*/) { return 0; },
 };
 
 const Natives natives(

@@ -64,14 +64,9 @@ const Natives natives(
                [](Handle module, int64_t key) { check(MoxieModuleSelectBucket(module, key)); }),
         method("moduleBind",
                [](Handle module, const Texts& names, const Shapes& shapes, const Ints& dtypes) {
-                 Ints ranks;
-                 std::vector<const int64_t*> extents;
-                 for (const Longs& shape : shapes) {
-                   ranks.push_back(static_cast<int>(shape.size()));
-                   extents.push_back(shape.data());
-                 }
-                 check(MoxieModuleBind(module, names.size(), names.data(), ranks.data(),
-                                       extents.data(), dtypes.data()));
+                 const RankedShapes given(shapes);
+                 check(MoxieModuleBind(module, names.size(), names.data(), given.ranks.data(),
+                                       given.extents.data(), dtypes.data()));
                }),
         method("moduleInitialize",
                [](Handle module, Handle initializer) {

@@ -104,6 +104,20 @@ const Natives natives(
                [](Handle symbol, const std::string& path) {
                  check(MXSymbolSaveToFile(symbol, path.c_str()));
                }),
+        method("symbolToDot",
+               [](Handle symbol, const Texts& names, const Shapes& shapes, const Texts& keys,
+                  const Texts& values) -> std::string {
+                 const RankedShapes given(shapes);
+                 return get<const char*>(MoxieSymbolToDot, symbol, names.size(), names.data(),
+                                         given.ranks.data(), given.extents.data(), keys.size(),
+                                         keys.data(), values.data());
+               }),
+        method("symbolToTable",
+               [](Handle symbol, const Texts& names, const Shapes& shapes) -> std::string {
+                 const RankedShapes given(shapes);
+                 return get<const char*>(MoxieSymbolToTable, symbol, names.size(), names.data(),
+                                         given.ranks.data(), given.extents.data());
+               }),
         method("symbolToJson",
                [](Handle symbol) -> std::string {
                  return get<const char*>(MXSymbolSaveToJSON, symbol);

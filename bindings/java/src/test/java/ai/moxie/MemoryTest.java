@@ -9,6 +9,7 @@ import ai.moxie.javaapi.Context;
 import ai.moxie.javaapi.Executor;
 import ai.moxie.javaapi.Moxie;
 import ai.moxie.javaapi.NDArray;
+import ai.moxie.javaapi.ResourceGroup;
 import ai.moxie.javaapi.ResourceScope;
 import ai.moxie.javaapi.Shape;
 import ai.moxie.javaapi.Symbol;
@@ -92,5 +93,20 @@ class MemoryTest {
     }
     pool.shutdown();
     assertTrue(Moxie.liveHandles() <= before);
+  }
+
+  @Test
+  void groupOwnsWhatIsMadeForItInAnyScope() {
+    NDArray kept;
+    NDArray member;
+    try (ResourceScope outer = new ResourceScope()) {
+      ResourceGroup group = new ResourceGroup();
+      try (ResourceScope inner = new ResourceScope()) {
+        member = group.collect(() -> NDArray.ones(1));
+      }
+      kept = outer.keep(group.collect(() -> member.add(1)));
+    }
+    assertTrue(member.isDisposed());
+    assertEquals(2, kept.toScalar());
   }
 }

@@ -130,6 +130,11 @@ final class Native {
 
   static native String symbolDescribe(NativeResource symbol);
 
+  static native String symbolToDot(
+      NativeResource symbol, String[] names, long[][] shapes, String[] keys, String[] values);
+
+  static native String symbolToTable(NativeResource symbol, String[] names, long[][] shapes);
+
   static native String symbolName(NativeResource symbol);
 
   static native String symbolAttribute(NativeResource symbol, String key);

@@ -29,7 +29,8 @@ public abstract class NativeResource implements AutoCloseable {
     LAYER,
     PARAMETER,
     TRAINER,
-    CALLBACK
+    CALLBACK,
+    GROUP
   }
 
   /** What scopes and the cleaner hold, so that neither keeps the object from being collected. */
@@ -118,12 +119,16 @@ public abstract class NativeResource implements AutoCloseable {
   }
 
   /** Makes something that users never see go when this is closed, and not with their scope. */
-  final synchronized <T extends NativeResource> T own(T part) {
-    if (state.parts == null) {
-      state.parts = ResourceScope.detached();
-    }
-    part.state.moveTo(state.parts);
+  final <T extends NativeResource> T own(T part) {
+    part.state.moveTo(parts());
     return part;
+  }
+
+  final synchronized ResourceScope parts() {
+    if (state.parts == null) {
+      state.parts = ResourceScope.partsOf(state);
+    }
+    return state.parts;
   }
 
   static NativeResource[] toArray(Collection<? extends NativeResource> resources) {

@@ -18,22 +18,24 @@ public final class ResourceScope implements AutoCloseable {
   private static final ThreadLocal<ResourceScope> CURRENT = new ThreadLocal<>();
 
   private final ResourceScope outer;
+  private final NativeResource.State owner;
   private final Set<NativeResource.State> members = new HashSet<>();
   private volatile boolean isClosed;
 
   /** Opens a scope inside this thread's current one. */
   public ResourceScope() {
-    this(current());
+    this(current(), null);
     CURRENT.set(this);
   }
 
-  private ResourceScope(ResourceScope outer) {
+  private ResourceScope(ResourceScope outer, NativeResource.State owner) {
     this.outer = outer;
+    this.owner = owner;
   }
 
   /** One that collects nothing by itself. */
-  static ResourceScope detached() {
-    return new ResourceScope(null);
+  static ResourceScope partsOf(NativeResource.State owner) {
+    return new ResourceScope(null, owner);
   }
 
   /** Returns this thread's innermost open scope, or null. */
@@ -51,9 +53,23 @@ public final class ResourceScope implements AutoCloseable {
 
   /** Hands an object of this scope over to the enclosing one, or else to the collector. */
   public <T extends NativeResource> T keep(T resource) {
-    if (resource.state.scope() == this) {
+    if (holds(resource.state)) {
       resource.state.moveTo(innermostOpen(outer));
     }
+    return resource;
+  }
+
+  private boolean holds(NativeResource.State state) {
+    ResourceScope home = state.scope();
+    return home == this || home != null && home.owner != null && holds(home.owner);
+  }
+
+  /** Makes this scope close an object, in place of the one that it was in. */
+  public <T extends NativeResource> T add(T resource) {
+    if (isClosed) {
+      throw new IllegalStateException("expected an open ResourceScope, found a closed one");
+    }
+    resource.state.moveTo(this);
     return resource;
   }
 
@@ -67,11 +83,13 @@ public final class ResourceScope implements AutoCloseable {
   public void close() {
     isClosed = true;
     CURRENT.set(current());
-    List<NativeResource.State> closing;
+    members().forEach(NativeResource.State::close);
+  }
+
+  List<NativeResource.State> members() {
     synchronized (members) {
-      closing = new ArrayList<>(members);
+      return new ArrayList<>(members);
     }
-    closing.forEach(NativeResource.State::close);
   }
 
   void add(NativeResource.State state) {

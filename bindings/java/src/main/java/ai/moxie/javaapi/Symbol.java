@@ -226,6 +226,21 @@ public final class Symbol extends Tensor<Symbol> {
     return Native.symbolToJson(this);
   }
 
+  /**
+   * Returns a drawing in Graphviz's language, with the shapes that follow from those of the inputs.
+   * The options are title, direction, hide_weights and node.ATTRIBUTE.
+   */
+  public String toDot(List<DataDesc> inputs, Map<String, ?> options) {
+    Options text = new Options(options);
+    return Native.symbolToDot(
+        this, DataDesc.names(inputs), DataDesc.shapes(inputs), text.keys, text.values);
+  }
+
+  /** Returns a table of the layers, their shapes and their parameters, for people to read. */
+  public String summary(List<DataDesc> inputs) {
+    return Native.symbolToTable(this, DataDesc.names(inputs), DataDesc.shapes(inputs));
+  }
+
   /** Returns a listing of the nodes for people to read. */
   public String debugStr() {
     return Native.symbolDescribe(this);

@@ -33,8 +33,13 @@ public class ImageClassifier extends Classifier {
 
   /** Returns the best classes of each image. */
   public List<List<Classification>> classifyImageBatch(Iterable<BufferedImage> images, int topK) {
+    return rank(scores(images), topK);
+  }
+
+  /** Returns the score of every class in the model's order, for one image after another. */
+  public float[] scores(Iterable<BufferedImage> images) {
     float[][] input = {pixels.batch(Predictor.listOf(images))};
-    return input[0].length == 0 ? List.of() : rank(predictor().predict(input)[0], topK);
+    return input[0].length == 0 ? new float[0] : predictor().predict(input)[0];
   }
 
   /** Reads a JPEG or PNG file, and turns it upright. */
