@@ -15,6 +15,7 @@
 
   <modules>
     <module>java</module>
+    <module>scala</module>
   </modules>
 
   <profiles>
@@ -28,6 +29,12 @@
 
   <properties>
     <moxie.build>${maven.multiModuleProjectDirectory}/../build</moxie.build>
+    <!-- `make test` fails if the log has a warning. -->
+    <moxie.testOptions>
+      -Xcheck:jni -XX:+UnlockDiagnosticVMOptions -XX:+LogVMOutput
+      "-XX:LogFile=${project.build.directory}/jvm.log"
+      -Djava.awt.headless=true -Duser.language=de -Duser.country=DE
+    </moxie.testOptions>
     <maven.compiler.release>11</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
@@ -48,6 +55,18 @@
           </configuration>
         </plugin>
         <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>build-helper-maven-plugin</artifactId>
+          <version>3.6.1</version>
+          <executions>
+            <execution>
+              <goals>
+                <goal>add-source</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
           <artifactId>maven-resources-plugin</artifactId>
           <version>3.3.1</version>
         </plugin>
@@ -63,12 +82,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <!-- `make test` fails if the log has a warning. -->
-            <argLine>
-              -Xcheck:jni -XX:+UnlockDiagnosticVMOptions -XX:+LogVMOutput
-              "-XX:LogFile=${project.build.directory}/jvm.log"
-              -Djava.awt.headless=true -Duser.language=de -Duser.country=DE
-            </argLine>
+            <argLine>${moxie.testOptions}</argLine>
           </configuration>
         </plugin>
       </plugins>
@@ -91,7 +105,7 @@
           </execution>
         </executions>
       </plugin>
-      <!-- These two see all the Java that is written by hand, inside a module or not. -->
+      <!-- These two see all the code that is written by hand, inside a module or not. -->
       <plugin>
         <groupId>com.diffplug.spotless</groupId>
         <artifactId>spotless-maven-plugin</artifactId>
@@ -110,6 +124,18 @@
               <version>1.28.0</version>
             </googleJavaFormat>
           </java>
+          <scala>
+            <includes>
+              <include>benchmarks/**/*.scala</include>
+              <include>bindings/**/*.scala</include>
+              <include>examples/**/*.scala</include>
+              <include>tests/**/*.scala</include>
+            </includes>
+            <scalafmt>
+              <version>3.8.1</version>
+              <file>${project.basedir}/scalafmt.conf</file>
+            </scalafmt>
+          </scala>
         </configuration>
       </plugin>
       <plugin>

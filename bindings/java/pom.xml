@@ -39,19 +39,11 @@
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>build-helper-maven-plugin</artifactId>
-        <version>3.6.1</version>
-        <executions>
-          <execution>
-            <goals>
-              <goal>add-source</goal>
-            </goals>
-            <configuration>
-              <sources>
-                <source>${moxie.build}/generated/java</source>
-              </sources>
-            </configuration>
-          </execution>
-        </executions>
+        <configuration>
+          <sources>
+            <source>${moxie.build}/generated/java</source>
+          </sources>
+        </configuration>
       </plugin>
     </plugins>
   </build>

@@ -19,6 +19,6 @@ public class SameAsCli {
     Moxie.seed(Integer.parseInt(args[3]));
     Module module = new Module(Symbol.load(args[2] + "-symbol.json"));
     module.fit(DataIter.of(all.data().get(0), all.labels().get(0), 32, true)).epochs(2).run();
-    module.saveCheckpoint("java", 2);
+    module.saveCheckpoint("jvm", 2);
   }
 }

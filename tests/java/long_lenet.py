@@ -1,8 +1,8 @@
 """Too slow for every change, so only `make test-long` runs it."""
 
-from java_support import build_maven_project, output_of
-
 from harness import ROOT
+from harness.packages import output_of
+from java.java_support import build_maven_project
 
 
 def test_a_new_maven_project_trains_lenet_on_fashion_mnist(tmp_path):

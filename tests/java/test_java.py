@@ -5,27 +5,27 @@ from pathlib import Path
 import mxnet as mx
 import numpy as np
 import pytest
-from java_support import (
-    ACTIVATED,
-    EXAMPLES,
-    JAVA,
-    build_maven_project,
-    example,
-    guide_blocks,
-    output_of,
-    predict,
-    request,
-    service,
-)
 from PIL import Image
 
-from cli.cli_support import moxie, stripes, write_idx, write_params
-from harness import ROOT, networks
+from harness import ROOT
 from harness.arrays import assert_close
 from harness.mxnet_module import MXNetModule
-
-ROWS = 300
-ORANGE = (250, 120, 10)
+from harness.packages import ACTIVATED, guide_blocks, output_of
+from java.java_support import (
+    EXAMPLES,
+    JAVA,
+    ORANGE,
+    assert_same_as_cli,
+    assert_trains_and_serves,
+    build_maven_project,
+    example,
+    predict,
+    save,
+    save_colour_classifier,
+    save_detector,
+    service,
+    write_stripes,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -36,12 +36,7 @@ def in_folder_with_photo(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def mnist(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("mnist")
-    for stem, count in [("train", ROWS), ("t10k", 70)]:
-        images, labels = stripes(count, seed=count)
-        write_idx(folder / f"{stem}-images-idx3-ubyte.gz", images)
-        write_idx(folder / f"{stem}-labels-idx1-ubyte.gz", labels)
-    return folder
+    return write_stripes(tmp_path_factory.mktemp("mnist"))
 
 
 @pytest.fixture(scope="module")
@@ -49,35 +44,8 @@ def maven_java(tmp_path_factory):
     return build_maven_project(tmp_path_factory.mktemp("project"))
 
 
-def save(symbol, classes="", **weights):
-    symbol.save("net-symbol.json")
-    write_params("net-0000.params", {f"arg:{k}": np.array(v) for k, v in weights.items()})
-    Path("synset.txt").write_text("\n".join(classes.split()))
-
-
-def save_colour_classifier():
-    save(mx.sym.mean(mx.sym.var("data"), axis=(2, 3)), "red green blue")
-
-
 def test_a_new_maven_project_trains_and_serves(maven_java, mnist):
-    assert float(output_of(*maven_java, "TrainLeNet", mnist, "lenet", 3).split()[-1]) > 0.95
-    Path("lenet-0003.params").rename("lenet-0000.params")
-    batch = stripes(3, seed=1)[0].reshape(3, 1, 28, 28) / 256
-    expected = MXNetModule(Path("lenet"), batch.shape).predict(batch)
-
-    with service(maven_java, Path("lenet"), 0, "1,28,28") as url:
-        for address, body, status, words in [
-            (url, None, 405, "POST"),
-            (url + "ion", b"1", 404, "/predict"),
-            (url, b"", 400, "found 0 numbers"),
-            (url, b"1 2 3", 400, "found 3 numbers"),
-            (url, b"1 <b>", 400, "item 2 is not a number"),
-            (url, b"0," * 784 * 257, 400, "256 examples"),
-            (url, b" " * ((8 << 20) + 1), 413, "bytes"),
-        ]:
-            found, text = request(address, body)
-            assert found == status and words in text, text
-        assert_close("The reply", np.reshape(predict(url, batch), (3, 10)), expected, 1e-4)
+    assert_trains_and_serves(maven_java, mnist)
 
 
 def test_a_new_maven_project_serves_a_published_model(maven_java):
@@ -91,12 +59,7 @@ def test_a_new_maven_project_serves_a_published_model(maven_java):
 
 
 def test_java_and_the_cli_end_with_identical_weights(mnist):
-    settings = ["--epochs", 2, "--batch-size", 32, "--holdout", 0, "--seed", 7]
-    moxie("train", "lenet", "--data", mnist, *settings, "-o", "cli")
-    output_of(*JAVA, Path(__file__).with_name("SameAsCli.java"), mnist, ROWS, "cli", 7)
-    cli, java = (networks.load_parameters(Path(f"{name}-0002.params")) for name in ("cli", "java"))
-    assert len(cli) == 8
-    np.testing.assert_equal(java, cli)
+    assert_same_as_cli([*JAVA, Path(__file__).with_name("SameAsCli.java")], mnist)
 
 
 def test_classify_images():
@@ -109,14 +72,7 @@ def test_classify_images():
 
 
 def test_detect_objects():
-    """An SSD with one anchor in the middle, whose classes are the background, green and blue."""
-    cell = mx.sym.mean(mx.sym.var("data"), axis=(2, 3), keepdims=True) / 250
-    scores = mx.sym.broadcast_mul(cell.reshape((0, 3, 1)), mx.sym.var("mask"))
-    offsets = mx.sym.tile(cell.slice_axis(1, 0, 1).flatten() * 0, (1, 4))
-    anchors = mx.sym.contrib.MultiBoxPrior(cell, sizes=[0.5])
-    rows = mx.sym.contrib.MultiBoxDetection(scores, offsets, anchors)
-    save(rows, "green blue", mask=[[[0], [1], [1]]])
-
+    save_detector()
     # Without -Xcheck:jni, which warns about the JDK's own font code.
     program = [*ACTIVATED, "java", "-Djava.awt.headless=true", EXAMPLES / "DetectObjects.java"]
     name, *numbers = re.findall(r"[\w.]+", output_of(*program, "net", 0, 8, "photo.png", "out.png"))
@@ -152,7 +108,7 @@ def test_process_image():
 def test_the_guide():
     """Its blocks make one program. A comment after a println is what that prints."""
     save_colour_classifier()
-    lines = "".join(guide_blocks("java")).splitlines()
+    lines = "".join(guide_blocks("java.md", "java")).splitlines()
     imports = "\n".join(line for line in lines if line.startswith("import "))
     body = "\n".join(line for line in lines if not line.startswith("import "))
     main = f"public static void main(String[] args) {{\n{body}\n}}"
