@@ -6,7 +6,7 @@
   <module name="SuppressWarningsFilter"/>
   <module name="SuppressionSingleFilter">
     <property name="checks" value="MissingJavadoc"/>
-    <property name="files" value="/(src/test|tests/java|examples/java|benchmarks/java)/"/>
+    <property name="files" value="/(src/test|tests/java|tests/conformance|examples/java|benchmarks/java|benchmarks/epoch)/"/>
   </module>
   <module name="TreeWalker">
     <module name="SuppressWarningsHolder"/>
