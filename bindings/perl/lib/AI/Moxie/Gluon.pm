@@ -5,6 +5,7 @@ use warnings;
 use experimental 'signatures';
 
 use AI::Moxie;
+use AI::Moxie::Gluon::Data;
 use AI::Moxie::Gluon::Loss;
 use AI::Moxie::Gluon::NN;
 use AI::Moxie::Gluon::RNN;

@@ -11,6 +11,23 @@ use List::Util      qw(max);
 
 sub _pair ($size) { return ref $size ? $size : [$size, $size] }
 
+# Ten tries at a box that fits, and then the middle.
+sub _random_crop ($image, $size, $scale, $ratio, $how) {
+    my ($height, $width) = @{$image->shape};
+    my @ranges = ($scale // [0.08, 1], [map { log } @{$ratio // [3 / 4, 4 / 3]}]);
+    for my $draws (@{AI::Moxie::Random->uniform(0, 1, [10, 4])->aspdl->unpdl}) {
+        my ($share, $tilt) =
+            map { $ranges[$_][0] + $draws->[$_] * ($ranges[$_][1] - $ranges[$_][0]) } 0, 1;
+        my @box  = map { max(1, int 0.5 + sqrt($share * $width * $height * exp $_)) } $tilt, -$tilt;
+        my @room = ($width - $box[0], $height - $box[1]);
+        next if grep { $_ < 0 } @room;
+        return AI::Moxie->image->fixed_crop($image,
+            (map { int $draws->[$_ + 2] * ($room[$_] + 1) } 0, 1),
+            @box, _pair($size), $how);
+    }
+    return (AI::Moxie->image->center_crop($image, _pair($size), $how))[0];
+}
+
 # Name => the signature, and code from the image and those arguments to the new image.
 my %OPERATIONS = (
     Cast      => ['dtype=float32', sub ($x, $dtype) { $x->Cast(dtype => $dtype) }],
@@ -31,16 +48,7 @@ my %OPERATIONS = (
         'size interpolation=1',
         sub ($x, $size, $how) { (AI::Moxie->image->center_crop($x, _pair($size), $how))[0] }
     ],
-    RandomResizedCrop => [
-        'size scale= ratio= interpolation=1',
-        sub ($x, $size, $scale, $ratio, $how) {
-            (AI::Moxie->image->random_size_crop(
-                $x, _pair($size),
-                $scale // [0.08, 1],
-                $ratio // [3 / 4, 4 / 3], $how
-            ))[0];
-        }
-    ],
+    RandomResizedCrop   => ['size scale= ratio= interpolation=1', \&_random_crop],
     RandomFlipLeftRight => [q{}, sub ($x) { $x->_image_random_flip_left_right }],
     RandomFlipTopBottom => [q{}, sub ($x) { $x->_image_random_flip_top_bottom }],
     RandomColorJitter   => [
