@@ -1,6 +1,6 @@
 #include "ops/eager.h"
 
-#include "ops/eager_tracer.h"
+#include "ops/eager_plan.h"
 #include "ops/registry.h"
 
 namespace moxie {
@@ -48,14 +48,32 @@ Device device_of(const Operation& operation, std::span<const Array> inputs,
   return operation.device().empty() ? Device{} : Device::parse(operation.device());
 }
 
+bool replay(const PlanLookup& lookup, std::vector<Array>& outputs) {
+  std::vector<Array> results = lookup.replay();
+  if (results.empty()) return false;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i].is_none()) continue;
+    move_into(outputs[i], results[i]);
+    results[i] = outputs[i];
+  }
+  outputs = std::move(results);
+  return true;
+}
+
 void run_operation(const Operation& operation, std::span<const Array> inputs,
                    std::vector<Array>& outputs, bool is_training, Recording* recording) {
+  std::optional<PlanLookup> lookup;
+  if (!recording && replay(lookup.emplace(operation, inputs, outputs, is_training), outputs))
+    return;
+
   const Signature& signature = operation.signature();
   Inputs in;
   in.expected = check_operands(operation, inputs, outputs);
   const Device device = device_of(operation, inputs, outputs);
   EagerTracer tracer(device, is_training, recording ? &recording->tape : nullptr);
   const Tracer::Scope scope(tracer);
+  EagerTracer::Transcript transcript{.is_whole = lookup && lookup->wants_plan()};
+  if (transcript.is_whole) tracer.write_to(transcript);
   for (const Array& input : inputs) {
     const auto overwrites = [&](const Array& output) {
       return !output.is_none() && output.storage() == input.storage();
@@ -74,21 +92,25 @@ void run_operation(const Operation& operation, std::span<const Array> inputs,
   std::vector<Array> destinations = outputs;
   if (destinations.empty()) destinations.resize(signature.visible_outputs());
   std::vector<std::pair<Array, Array>> stores;
+  std::vector<Array> results;
   for (size_t i = 0; i < destinations.size(); ++i) {
+    results.push_back(tracer.release(values[i]));
     if (destinations[i].is_none()) {
-      destinations[i] = tracer.release(values[i]);
+      destinations[i] = results[i];
       continue;
     }
     MOXIE_REQUIRE(destinations[i].type() == values[i].type(), "output '{}': expected {}, found {}",
                   signature.outputs[i], values[i].type(), destinations[i].type());
-    stores.emplace_back(tracer.release(values[i]), destinations[i]);
+    stores.emplace_back(results[i], destinations[i]);
   }
   for (size_t i = 0; i < inputs.size(); ++i) {
     // A recorded call is one whose backward pass is expected.
     const bool updates = signature.inputs[i].role == InputRole::kState || recording;
-    if (updates && in[i].body() != before[i].body())
-      stores.emplace_back(tracer.release(in[i]), inputs[i]);
+    if (!updates || in[i].body() == before[i].body()) continue;
+    stores.emplace_back(tracer.release(in[i]), inputs[i]);
+    transcript.is_whole = false;
   }
+  if (lookup) lookup->keep(transcript, results);
   // Results are always computed into new storage, so no kernel meets an output that overlaps an
   // input.
   for (const auto& [result, destination] : stores) {

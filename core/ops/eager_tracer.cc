@@ -68,6 +68,7 @@ Values EagerTracer::apply(const PrimitivePtr& primitive, std::span<const Value> 
 
 Values EagerTracer::call_host(const HostCall& call, std::span<const Value> inputs,
                               std::span<const TensorType> outputs) {
+  give_up_transcript();
   std::vector<Array> operands;
   for (const Value& input : inputs) {
     // An earlier failure is reported as itself, and not as one of the host's code.
@@ -88,7 +89,12 @@ Tracer::RandomStream EagerTracer::random_stream() {
   return {wrap(array), replayed_key_ ? replayed_streams_++ : 0};
 }
 
+void EagerTracer::give_up_transcript() {
+  if (transcript_) *std::exchange(transcript_, nullptr) = {.is_whole = false};
+}
+
 Array EagerTracer::peek(const Value& value) {
+  give_up_transcript();
   const ArrayBody& body = body_of(value);
   if (!body.layout.is_row_major()) return release(value);
   return {body.location.storage, body.location.byte_offset, body.type};
@@ -111,8 +117,16 @@ Location EagerTracer::allocate(int64_t bytes) {
   return {std::move(storage)};
 }
 
-void EagerTracer::launch(KernelPtr kernel, std::vector<Location> operands,
-                         size_t input_count) const {
+void EagerTracer::launch(KernelPtr kernel, std::vector<Location> operands, size_t input_count) {
+  // A transcript keeps temporaries alive, and large work gains nothing from it.
+  constexpr size_t kMostLaunches = 16;
+  constexpr int64_t kLargestOutput = 1 << 20;
+  if (transcript_ && transcript_->launches.size() < kMostLaunches &&
+      operands.back().storage->size() <= kLargestOutput) {
+    transcript_->launches.push_back({kernel, operands, input_count});
+  } else {
+    give_up_transcript();
+  }
   std::vector<engine::Variable*> variables;
   variables.reserve(operands.size());
   for (const Location& operand : operands) variables.push_back(operand.storage.get());

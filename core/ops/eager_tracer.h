@@ -19,6 +19,17 @@ class EagerTracer final : public Tracer {
     int64_t byte_offset = 0;
   };
 
+  // The kernels that ran, while they are few and small.
+  struct Transcript {
+    struct Launch {
+      KernelPtr kernel;
+      std::vector<Location> operands;
+      size_t input_count;
+    };
+    std::vector<Launch> launches;
+    bool is_whole = true;  // none is missing, and the host has seen no element
+  };
+
   EagerTracer(const Device& device, bool is_training, std::vector<Derivation>* tape = nullptr)
       : Tracer(is_training), device_(device), backend_(backend_for(device)), tape_(tape) {}
 
@@ -32,6 +43,7 @@ class EagerTracer final : public Tracer {
 
   // From now on, gives the random numbers of a Program that ran the same bodies with this key.
   void replay(const RandomKey& key) { replayed_key_ = key; }
+  void write_to(Transcript& transcript) { transcript_ = &transcript; }
 
   Values apply(const PrimitivePtr& primitive, std::span<const Value> inputs,
                std::span<const TensorType> outputs) override;
@@ -42,7 +54,8 @@ class EagerTracer final : public Tracer {
   Values call_host(const HostCall& call, std::span<const Value> inputs,
                    std::span<const TensorType> outputs);
   Location allocate(int64_t bytes);
-  void launch(KernelPtr kernel, std::vector<Location> operands, size_t input_count) const;
+  void launch(KernelPtr kernel, std::vector<Location> operands, size_t input_count);
+  void give_up_transcript();
   Location convert(const Conversion& conversion, const Location& source);
   Value to_row_major(const Value& value, const TensorType& type);
   Value look(const prim::View& view, const Value& input, const TensorType& output);
@@ -50,6 +63,7 @@ class EagerTracer final : public Tracer {
   Device device_;
   const Backend& backend_;
   std::vector<Derivation>* tape_;
+  Transcript* transcript_ = nullptr;
   std::optional<RandomKey> replayed_key_;
   int64_t replayed_streams_ = 0;
   std::vector<uint64_t> fresh_;  // the storages made here that nobody else has seen

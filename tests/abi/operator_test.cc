@@ -141,3 +141,37 @@ TEST_CASE("numbers mean the same in a locale with a decimal comma") {
   const Symbol sum = Symbol::apply("_plus_scalar", "sum", {}, {{"scalar", "0.75"}});
   CHECK(Executor::bind(Symbol::from_json(sum.json()), {x}).forward()[0].values() == Floats{2});
 }
+
+TEST_CASE("a call that is repeated gives the results of its own operands") {
+  const Array rows = Array::of({3, 2}, {1, 2, 30, 40, 500, 600});
+  const auto row = [&](uint32_t index) { return make<Array>(MXNDArrayAt, rows.get(), index); };
+  const Array ones = Array::of({2}, {1, 1});
+  constexpr int kRepeats = 4;
+  for (int i = 0; i < kRepeats; ++i) {
+    CHECK(invoke("elemwise_sub", {ones, ones})[0].values() == Floats{0, 0});
+  }
+  for (int i = 0; i < kRepeats; ++i) {
+    CHECK(invoke("elemwise_sub", {row(2), ones})[0].values() == Floats{499, 599});
+    CHECK(invoke("elemwise_sub", {row(0), row(1)})[0].values() == Floats{-29, -38});
+    CHECK(invoke("reverse", {row(i % 2)}, {{"axis", "0"}})[0].values()[0] == (i % 2 ? 40 : 2));
+    CHECK(invoke("norm", {Array::of({2}, {3.0F * i, 4.0F * i})})[0].values() == Floats{5.0F * i});
+  }
+  for (int i = 0; i < kRepeats; ++i) invoke("_mul_scalar", {row(0)}, {{"scalar", "2"}}, {row(0)});
+  CHECK(rows.values() == Floats{16, 32, 30, 40, 500, 600});
+}
+
+TEST_CASE("a call that is repeated still draws, updates its state and fails") {
+  const Array weight = Array::of({1}, {0});
+  const Array momentum = Array::of({1}, {0});
+  const Array one = Array::of({1}, {1});
+  std::set<float> draws;
+  for (int i = 0; i < 5; ++i) {
+    draws.insert(invoke("_random_uniform_like", {one})[0].values()[0]);
+    invoke("sgd_mom_update", {weight, one, momentum}, {{"lr", "1"}, {"momentum", "1"}}, {weight});
+    CHECK(invoke("take", {one, Array::of({1}, {0})}, {{"mode", "raise"}})[0].values() == Floats{1});
+  }
+  CHECK(draws.size() == 5);
+  CHECK(weight.values() == Floats{-15});
+  CHECK_THROWS_WITH(invoke("take", {one, one}, {{"mode", "raise"}})[0].values(),
+                    ContainsSubstring("index"));
+}
