@@ -5,6 +5,7 @@
 #include "formats/checkpoint.h"
 #include "formats/symbol_json.h"
 #include "handles.h"
+#include "moxie_objects.h"
 #include "mxnet/c_predict_api.h"
 #include "ops/eager.h"
 #include "ops/primitives/elementwise.h"
@@ -53,14 +54,17 @@ struct ArrayListObject {
   std::vector<Item> items;
 };
 
+ByName<Array> merged(Parameters parameters) {
+  parameters.arguments.merge(parameters.auxiliary_states);
+  return std::move(parameters.arguments);
+}
+
 // A network without weights needs no file.
 ByName<Array> parameters_of(const void* bytes, int size) {
   if (!bytes && size == 0) return {};
   constexpr std::string_view kSource = "the parameter bytes";
-  Parameters parameters =
-      split_parameters(parse_params(bytes_of(bytes, size, "param_bytes"), kSource), kSource);
-  parameters.arguments.merge(parameters.auxiliary_states);
-  return std::move(parameters.arguments);
+  return merged(
+      split_parameters(parse_params(bytes_of(bytes, size, "param_bytes"), kSource), kSource));
 }
 
 std::shared_ptr<PredictorObject> load(const char* json, const void* bytes, int size, int dev_type,
@@ -86,6 +90,24 @@ ArrayListObject::Item item_of(std::string name, Array array) {
 }
 
 }  // namespace
+
+int MoxiePredictorLoad(const char* prefix, int64_t epoch, int dev_type, int dev_id,
+                       int64_t input_count, const char* const* names, const int* ranks,
+                       const int64_t* const* shapes, const int* dtypes, void** predictor) {
+  return guard([&] {
+    ByName<Shape> input_shapes;
+    ByName<DType> input_dtypes;
+    for (const auto& [name, type] : input_types_of(input_count, names, ranks, shapes, dtypes)) {
+      input_shapes[name] = type.shape;
+      if (type.dtype != DType::kUnknown) input_dtypes[name] = type.dtype;
+    }
+    Checkpoint model =
+        load_checkpoint(std::string(text_of(prefix, "prefix")), narrow<int>(epoch, "the epoch"));
+    return_handle(predictor, std::make_shared<PredictorObject>(
+                                 model.symbol, Device::from_codes(dev_type, dev_id),
+                                 merged(std::move(model.parameters)), input_shapes, input_dtypes));
+  });
+}
 
 int MXPredCreate(const char* symbol_json_str, const void* param_bytes, int param_size, int dev_type,
                  int dev_id, uint32_t num_input_nodes, const char** input_keys,

@@ -12,6 +12,8 @@ namespace {
 
 using Home = Schedule::Home;
 
+constexpr int64_t kLargeWeightBytes = 1 << 20;
+
 struct SharedResults {
   ProcessMutex mutex;
   std::unordered_map<std::string, std::weak_ptr<Prepared>> by_key;
@@ -120,7 +122,11 @@ std::byte* Prepared::refresh(const Recipe& recipe, std::span<const Array> slots)
     return buffer_.data();
   }
   const Device& device = slots[recipe.slots[0]].device();
-  if (!buffer_.data()) buffer_ = Buffer(device, recipe.bytes);
+  if (!buffer_.data()) {
+    // While a model loads, what the pool holds is mostly the work space of the weights before.
+    if (is_shared && recipe.bytes >= kLargeWeightBytes) release_cached_memory(device);
+    buffer_ = Buffer(device, recipe.bytes);
+  }
   const Buffer frame(device, recipe.routine.frame_bytes());
   std::vector<std::byte*> bases(Routine::kFirstSlotBase);
   bases[Routine::kFrameBase] = frame.data();

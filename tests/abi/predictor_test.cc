@@ -33,6 +33,25 @@ Predictor create_partial(const Model& model, const NamedShapes& shapes, const Na
 
 }  // namespace
 
+TEST_CASE("a predictor loads from a checkpoint's files") {
+  const TempFolder folder;
+  const Model model = dense_model();
+  folder.write("net-symbol.json", model.json);
+  folder.write("net-0003.params", model.parameters);
+  const auto load = [&](int64_t epoch) {
+    const char* name = "data";
+    const int rank = 2;
+    const Shape shape{1, 2};
+    const int64_t* extents = shape.data();
+    return make<Predictor>(MoxiePredictorLoad, (folder / "net").c_str(), epoch, kCpu, 0, 1, &name,
+                           &rank, &extents, nullptr);
+  };
+  const Predictor predictor = load(3);
+  predictor.set("data", {1, 1});
+  CHECK(predictor.forward() == Floats{13, 27});
+  CHECK_THROWS_WITH(load(4), ContainsSubstring("net-0004.params"));
+}
+
 TEST_CASE("a predictor computes its model") {
   const Predictor predictor = Predictor::create(dense_model(), {{"data", {2, 2}}});
   CHECK(predictor.output_shape() == Shape{2, 2});

@@ -13,6 +13,11 @@ MOXIE_API int MoxieModuleSaveCheckpoint(MoxieModule module, const char* prefix, 
 /* Sets the parameters from PREFIX-EPOCH.params. `flags` are those of MoxieModuleSetParameters. */
 MOXIE_API int MoxieModuleLoadCheckpoint(MoxieModule module, const char* prefix, int64_t epoch,
                                         int flags);
+/* A predictor for the MXPred functions. Unlike MXPredCreate, this never holds a second copy of the
+ * weights, and takes files of any size. The inputs are as for MoxieModuleBind. */
+MOXIE_API int MoxiePredictorLoad(const char* prefix, int64_t epoch, int dev_type, int dev_id,
+                                 int64_t input_count, const char* const* names, const int* ranks,
+                                 const int64_t* const* shapes, const int* dtypes, void** predictor);
 
 /* Writes a checkpoint, and PREFIX-EPOCH.state beside it: the optimizer with its state, the random
  * state, how far the module's fit has come, and the position of the training iterator, which may be
