@@ -15,6 +15,9 @@ namespace {
 using Home = Schedule::Home;
 using Operand = Schedule::Operand;
 
+// Such as a recurrent layer's weights, which are converted once for all of its steps.
+constexpr int kUsesThatRepayConverting = 4;
+
 // A step runs in the first phase that needs it.
 std::vector<Phase> assign_phases(const Trace& trace) {
   std::vector<bool> is_early(trace.types.size());
@@ -37,6 +40,7 @@ class Scheduler {
   Scheduler(const Trace& trace, const Backend& backend)
       : trace_(trace),
         backend_(backend),
+        uses_(trace.use_counts()),
         places_(trace.types.size()),
         is_written_(trace.types.size()) {
     // So buffer i is the initial content of slot i.
@@ -196,8 +200,9 @@ class Scheduler {
       const Place& place = places_[input];
       input_types.push_back(place.layout);
       plan.inputs.push_back(place.layout);
-      plan.is_stable.push_back(schedule_.buffers[place.operand.buffer].variability ==
-                               Variability::kWithWeights);
+      plan.is_stable.push_back(uses_[input] >= kUsesThatRepayConverting ||
+                               schedule_.buffers[place.operand.buffer].variability ==
+                                   Variability::kWithWeights);
     }
     for (const int output : step.outputs) {
       output_types.push_back(trace_.types[output]);
@@ -268,6 +273,7 @@ class Scheduler {
   const Trace& trace_;
   const Backend& backend_;
   Schedule schedule_;
+  std::vector<int> uses_;         // of each value
   std::vector<Place> places_;     // of each value
   std::vector<bool> is_written_;  // of each value: whether it goes to a slot
   std::vector<int> last_reader_;  // of each slot's initial content

@@ -6,6 +6,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
 #include <cstdlib>
+#include <numeric>
 #include <random>
 
 #include "support/symbol.h"
@@ -37,22 +38,27 @@ struct Layer {
 std::string tuple(const Shape& values) { return fmt::format("({})", fmt::join(values, ",")); }
 
 Layer random_convolution(Dice& dice) {
-  const bool is_3x3 = dice.one_in(3);
-  const int64_t rank = is_3x3 ? 2 : dice.among({1, 2, 2, 2, 2, 3});
-  const bool is_depthwise = !is_3x3 && dice.one_in(6);
-  const int64_t groups = is_depthwise ? dice.between(2, 36)
-                         : is_3x3     ? 1
+  const bool is_square = dice.one_in(3);  // as Winograd's method needs
+  const int64_t side = dice.among({3, 3, 5});
+  const int64_t rank = is_square ? 2 : dice.among({1, 2, 2, 2, 2, 3});
+  const bool is_depthwise = !is_square && dice.one_in(4);
+  const int64_t groups = is_depthwise ? dice.among({2, 5, 8, 16, 24, 35, 80})
+                         : is_square  ? 1
                                       : dice.among({1, 1, 1, 2, 3});
   const Shape widths = is_depthwise ? Shape{1, 1, 1, 2}
-                       : is_3x3     ? Shape{16, 17, 24, 32, 45, 70}
+                       : is_square  ? Shape{16, 17, 24, 32, 45, 70}
                                     : Shape{1, 3, 4, 8, 12, 16, 19, 24, 33, 70};
-  Shape data = {dice.between(1, 4), groups * dice.among(widths)};
-  const bool is_pointwise = !is_3x3 && dice.one_in(3);
+  Shape data = {dice.between(1, is_square ? 9 : 4), groups * dice.among(widths)};
+  const bool is_separable = is_depthwise && !dice.one_in(3);  // as in MobileNet
+  const bool is_pointwise = !is_square && !is_separable && dice.one_in(3);
   Shape kernel, stride, dilation, pad;
   for (int axis = 0; axis < rank; ++axis) {
-    kernel.push_back(is_3x3 ? 3 : is_pointwise ? 1 : dice.among({1, 2, 3, 3, 5}));
-    stride.push_back(is_3x3 ? 1 : dice.among({1, 1, 2, 2, 3}));
-    dilation.push_back(is_3x3 || is_pointwise ? 1 : dice.among({1, 1, 1, 2}));
+    kernel.push_back(is_square      ? side
+                     : is_pointwise ? 1
+                     : is_separable ? 3
+                                    : dice.among({1, 2, 3, 3, 5}));
+    stride.push_back(is_square ? 1 : dice.among({1, 1, 2, 2, 3}));
+    dilation.push_back(is_square || is_pointwise ? 1 : dice.among({1, 1, 1, 2}));
     pad.push_back(dice.between(0, kernel.back() - 1));
     data.push_back((kernel.back() - 1) * dilation.back() + dice.between(1, rank == 3 ? 4 : 18));
   }
@@ -69,8 +75,8 @@ Layer random_convolution(Dice& dice) {
 
 Layer random_dense(Dice& dice) {
   return {"FullyConnected",
-          {{"num_hidden", std::to_string(dice.among({1, 2, 10, 33, 130}))}},
-          {dice.among({1, 2, 7, 8, 50}), dice.among({1, 3, 64, 301})}};
+          {{"num_hidden", std::to_string(dice.among({1, 2, 10, 33, 130, 420}))}},
+          {dice.among({1, 2, 3, 7, 8, 50, 601}), dice.among({1, 3, 64, 301, 4100})}};
 }
 
 // Everything that a layer can absorb, each part by chance.
@@ -131,7 +137,7 @@ TEST_CASE("float32 layers agree with float64 for any shape and thread count", "[
   for (uint32_t seed = 0; seed < count; ++seed) {
     Dice dice{std::mt19937(seed)};
     const Threads threads(static_cast<int>(dice.among({1, 2, 2, 3, 7})));
-    const Layer layer = dice.one_in(8) ? random_dense(dice) : random_convolution(dice);
+    const Layer layer = dice.one_in(5) ? random_dense(dice) : random_convolution(dice);
     INFO(fmt::format("seed {}: {} {} on {}", seed, layer.op, layer.attributes, layer.data));
     const Symbol symbol =
         Symbol::apply(layer.op, "layer", {Symbol::variable("data")}, layer.attributes);
@@ -139,4 +145,12 @@ TEST_CASE("float32 layers agree with float64 for any shape and thread count", "[
     // Without an activation, whose kink rounding could cross.
     compare(symbol, layer.data, true, dice);
   }
+}
+
+TEST_CASE("a result that is too large for the cache is whole", "[kernels]") {
+  Floats values((7 << 20) + 5);
+  std::iota(values.begin(), values.end(), 0.0F);
+  const Array input = Array::of({std::ssize(values)}, values);
+  for (float& value : values) value += 1;
+  CHECK(std::ranges::equal(invoke("_plus_scalar", {input}, {{"scalar", "1"}})[0].values(), values));
 }

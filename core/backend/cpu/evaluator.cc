@@ -8,6 +8,7 @@ namespace {
 
 // Elements times instructions that repay handing work to another core.
 constexpr int64_t kWorkPerTask = 32768;
+constexpr int64_t kTilesAhead = 2;
 
 }  // namespace
 
@@ -63,6 +64,27 @@ Evaluator::Evaluator(Expression expression, std::span<const Layout> inputs, cons
       step.register_offset = register_count_++ * register_bytes_;
     }
   }
+  if (tiling.tile_count() > 1) plan_fetches(inputs);
+}
+
+// Otherwise memory would be idle while the functions run on what is in L1, and they while it works.
+void Evaluator::plan_fetches(std::span<const Layout> inputs) {
+  std::vector<int> streams;
+  std::vector<Step*> functions;
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    const Instruction& instruction = expression_.instructions[i];
+    if (steps_[i].loop) functions.push_back(&steps_[i]);
+    if (instruction.function != Function::kInput || steps_[i].load) continue;
+    if (inputs[instruction.operands[0]].is_dense()) streams.push_back(instruction.operands[0]);
+  }
+  if (streams.empty()) return;
+  const int64_t parts = std::max<int64_t>(1, functions.size() / streams.size());
+  const int64_t bytes = round_up(ceil_div(largest_tile_ * element_size_, parts), kBufferAlignment);
+  for (size_t i = 0; i < std::min(functions.size(), parts * streams.size()); ++i) {
+    functions[i]->fetches = streams[i / parts];
+    functions[i]->fetch_offset = kTilesAhead * largest_tile_ * element_size_ + i % parts * bytes;
+    functions[i]->fetch_bytes = bytes;
+  }
 }
 
 int Evaluator::task_count(const Tiling& tiling) const {
@@ -75,6 +97,8 @@ Evaluator::Pass::Pass(const Evaluator& evaluator, const std::byte* const* inputs
     : evaluator_(evaluator), inputs_(inputs), scratch_(scratch) {
   for (size_t i = 0; i < evaluator.steps_.size(); ++i) {
     const Instruction& instruction = evaluator.expression_.instructions[i];
+    values_[i] = nullptr;
+    if (instruction.function == Function::kInput) loaded_[instruction.operands[0]] = {};
     if (instruction.function != Function::kConstant) continue;
     std::byte* const place = scratch + evaluator.steps_[i].register_offset;
     evaluator.steps_[i].load(place, {0, evaluator.element_size_},
@@ -92,6 +116,10 @@ void Evaluator::Pass::evaluate(const Tile& tile, std::byte* last_result) {
     const Step& step = steps[i];
     std::byte* place = scratch_ + step.register_offset;
     if (step.loop) {
+      for (int64_t at = 0; at < step.fetch_bytes; at += kBufferAlignment) {
+        __builtin_prefetch(inputs_[step.fetches] + tile.offsets[step.fetches] + step.fetch_offset +
+                           at);
+      }
       if (last_result && i + 1 == steps.size()) place = last_result;
       step.loop(place, values_[operands[0]], values_[operands[1]], values_[operands[2]],
                 tile.size());

@@ -11,7 +11,7 @@
 
 namespace moxie::cpu {
 
-inline constexpr int64_t kTileElements = 1024;
+inline constexpr int64_t kTileElements = 512;
 
 // The order of axes in which to walk these operands, which have been broadcast to one shape: that
 // of the first one that is neither row-major nor repeated, so that channels-last carries through.
@@ -39,15 +39,15 @@ class Evaluator {
 
    private:
     struct Loaded {
-      const std::byte* source = nullptr;
-      int64_t rows = 0;
-      int64_t columns = 0;
+      const std::byte* source;
+      int64_t rows;
+      int64_t columns;
     };
 
     const Evaluator& evaluator_;
     const std::byte* const* inputs_;
     std::byte* scratch_;
-    std::array<const std::byte*, Expression::kMaxInstructions> values_{};
+    std::array<const std::byte*, Expression::kMaxInstructions> values_;
     std::array<Loaded, Expression::kMaxOperands> loaded_;
   };
 
@@ -57,7 +57,12 @@ class Evaluator {
     FunctionLoop loop = nullptr;  // for a function
     Mover load = nullptr;         // for a constant, or an input that cannot be read where it is
     TileStrides strides;
+    int fetches = -1;  // an input, of whose next tile this step brings some bytes into the cache
+    int64_t fetch_offset = 0;
+    int64_t fetch_bytes = 0;
   };
+
+  void plan_fetches(std::span<const Layout> inputs);
 
   Expression expression_;
   std::vector<Step> steps_;  // one for each instruction

@@ -1,15 +1,13 @@
 // Picks the implementation of each matrix product and convolution.
 #include "backend/cpu/linear.h"
 
+#include "backend/cpu/copy.h"
 #include "backend/cpu/cpu_backend.h"
 
 namespace moxie::cpu {
 namespace {
 
 using Pass = ConvolutionProblem::Pass;
-
-// For one row and so few weights, setting up a call of oneDNN takes longer than the arithmetic.
-constexpr int64_t kMostWeightsOfTinyProduct = 16384;
 
 void plan_matmul(const prim::Matmul& matmul, KernelPlan& plan) {
   const DType dtype = compute_in_floating_point(plan);
@@ -20,9 +18,11 @@ void plan_matmul(const prim::Matmul& matmul, KernelPlan& plan) {
     Layout& input = plan.inputs[i];
     if (i >= 2 || input != Layout::dense(input, transposed)) input = Layout::row_major(input);
   }
-  const bool is_tiny = rank == 2 && plan.outputs[0].shape[0] == 1 &&
-                       plan.inputs[1].shape.count() <= kMostWeightsOfTinyProduct;
-  if (dtype == DType::kFloat32 && !is_tiny && plan_dnnl_matmul(matmul, plan)) return;
+  if (dtype == DType::kFloat32) {
+    for (const auto planner : {plan_dot_products, plan_own_matmul, plan_dnnl_matmul}) {
+      if (planner(matmul, plan)) return;
+    }
+  }
   plan_plain_matmul(matmul, plan);
 }
 
@@ -42,7 +42,8 @@ bool is_ordinary(const ConvolutionProblem& problem) {
 void plan_problem(const ConvolutionProblem& problem, KernelPlan& plan) {
   if (compute_in_floating_point(plan) == DType::kFloat32 && is_ordinary(problem)) {
     for (const auto planner :
-         {plan_winograd_convolution, plan_direct_convolution, plan_dnnl_convolution}) {
+         {plan_winograd_convolution, plan_winograd_weight_gradient, plan_direct_convolution,
+          plan_direct_gradient, plan_depthwise_convolution, plan_dnnl_convolution}) {
       if (planner(problem, plan)) return;
     }
   }
@@ -79,6 +80,35 @@ void use_channels_last(const prim::Epilogue& epilogue, KernelPlan& plan) {
   plan.inputs[1] = Layout::row_major(plan.inputs[1]);
   plan.outputs[0] = Layout::channels_last(plan.outputs[0]);
   lay_out_epilogue(epilogue, plan);
+}
+
+Shape pad_data(const ConvolutionProblem& problem, KernelPlan& plan) {
+  Shape padded = problem.data;
+  prim::Region inside{{0, 0}, Dims::filled(padded.rank(), 1)};
+  for (int axis = 0; axis < problem.window.rank(); ++axis) {
+    padded[axis + 2] += 2 * problem.window.pad[axis];
+    inside.begin.push_back(problem.window.pad[axis]);
+  }
+  const Layout layout = Layout::channels_last({padded});
+  if (padded == problem.data) {
+    plan.inputs[0] = layout;
+  } else {
+    plan.packings.push_back({0,
+                             {make_embedding(plan.inputs[0], inside, layout), layout.bytes(),
+                              "padded " + format_as(layout)}});
+  }
+  return padded;
+}
+
+bool suits_winograd(const ConvolutionProblem& problem) {
+  // With fewer channels the transforms cost more than the products save. The data transform also
+  // needs one whole vector of them.
+  constexpr int64_t kFewestChannels = 16;
+  const auto& [kernel, stride, dilation, pad] = problem.window;
+  return problem.groups == 1 && (kernel == Dims{3, 3} || kernel == Dims{5, 5}) &&
+         stride == Dims{1, 1} && dilation == Dims{1, 1} &&
+         std::min(problem.data[1], problem.output[1]) >= kFewestChannels &&
+         std::min(problem.output[2], problem.output[3]) >= 4;
 }
 
 void lay_out_epilogue(const prim::Epilogue& epilogue, KernelPlan& plan) {

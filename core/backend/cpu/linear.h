@@ -23,6 +23,8 @@ struct ConvolutionProblem {
 void lay_out_epilogue(const prim::Epilogue& epilogue, KernelPlan& plan);
 // The same, with channels-last activations and row-major weights.
 void use_channels_last(const prim::Epilogue& epilogue, KernelPlan& plan);
+// Asks for the data channels-last and with the padding stored, and returns its shape then.
+Shape pad_data(const ConvolutionProblem& problem, KernelPlan& plan);
 
 // Matrices must be row-major, or transposes of row-major ones.
 bool plan_dnnl_matmul(const prim::Matmul& matmul, KernelPlan& plan);
@@ -30,7 +32,22 @@ bool plan_dnnl_convolution(const ConvolutionProblem& problem, KernelPlan& plan);
 
 // Our own, for the shapes on which they beat oneDNN.
 bool plan_winograd_convolution(const ConvolutionProblem& problem, KernelPlan& plan);
+bool plan_winograd_weight_gradient(const ConvolutionProblem& problem, KernelPlan& plan);
 bool plan_direct_convolution(const ConvolutionProblem& problem, KernelPlan& plan);
+bool plan_direct_gradient(const ConvolutionProblem& problem, KernelPlan& plan);
+bool plan_depthwise_convolution(const ConvolutionProblem& problem, KernelPlan& plan);
+bool plan_dot_products(const prim::Matmul& matmul, KernelPlan& plan);
+bool plan_own_matmul(const prim::Matmul& matmul, KernelPlan& plan);
+// The part of that for a right factor that is packed ahead.
+void plan_prepacked_matmul(const prim::Matmul& matmul, KernelPlan& plan);
+
+// Our plain products beat oneDNN's with AVX2, and have not been compared with other instructions.
+bool prefers_own_products();
+bool suits_winograd(const ConvolutionProblem& problem);
+// With fewer rows, reading the weights is the whole cost, and a packed copy only takes memory.
+inline constexpr int64_t kSideThatRepaysPacking = 8;
+// Weights that change on every run, and their gradients, must be transformed on every run.
+inline constexpr int64_t kPixelsThatRepayTransforming = 512;
 
 // These use only BLAS, and accept everything.
 void plan_plain_matmul(const prim::Matmul& matmul, KernelPlan& plan);

@@ -7,6 +7,8 @@
 namespace moxie::cpu {
 namespace {
 
+constexpr int64_t kBytesThatLeaveTheCache = 24 << 20;
+
 class MapKernel final : public Kernel {
  public:
   MapKernel(Expression expression, std::span<const Layout> operands, const Dims& order)
@@ -25,10 +27,15 @@ class MapKernel final : public Kernel {
         direct_output_ = i;
       }
     }
+    is_large_ = operands.back().bytes() >= kBytesThatLeaveTheCache;
   }
 
   void run(const KernelArguments& arguments) const override {
     const auto output_count = static_cast<int>(evaluator_.expression().results.size());
+    // What is overwritten in place has just been read, and so is in the cache anyway.
+    const bool streams = is_large_ && direct_output_ >= 0 &&
+                         std::count(arguments.inputs, arguments.inputs + first_output_,
+                                    arguments.outputs[direct_output_]) == 0;
     parallel_for(tiling_.tile_count(), tasks_, [&](int64_t first, int64_t last, int task) {
       Evaluator::Pass pass(evaluator_, arguments.inputs,
                            arguments.scratch + task * evaluator_.scratch_bytes());
@@ -36,13 +43,17 @@ class MapKernel final : public Kernel {
         const auto output = [&](int i) {
           return arguments.outputs[i] + tile.offsets[first_output_ + i];
         };
-        pass.evaluate(tile, direct_output_ >= 0 ? output(direct_output_) : nullptr);
+        pass.evaluate(tile, direct_output_ >= 0 && !streams ? output(direct_output_) : nullptr);
+        if (streams) {
+          stream(output(direct_output_), pass.result(direct_output_), tile.size() * element_size_);
+        }
         for (int i = 0; i < output_count; ++i) {
           if (i == direct_output_) continue;
           stores_[i](output(i), tiling_.strides(first_output_ + i), pass.result(i),
                      {tile.columns * element_size_, element_size_}, tile.rows, tile.columns);
         }
       });
+      if (streams) finish_streaming();
     });
   }
 
@@ -57,6 +68,7 @@ class MapKernel final : public Kernel {
   int tasks_;
   std::array<Mover, Expression::kMaxOperands> stores_{};
   int direct_output_ = -1;  // the one that the last instruction writes itself
+  bool is_large_;
 };
 
 void plan_map(const prim::Map& map, KernelPlan& plan) {

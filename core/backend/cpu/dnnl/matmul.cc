@@ -4,9 +4,6 @@
 namespace moxie::cpu {
 namespace {
 
-// With fewer rows, reading the weights is the whole cost, and a packed copy only takes memory.
-constexpr int64_t kRowsThatRepayPacking = 8;
-
 // Leading axes become one, since oneDNN has a lower limit on rank than we do.
 Layout as_batch(const Layout& layout) {
   const int rank = layout.shape.rank();
@@ -23,7 +20,7 @@ bool plan_dnnl_matmul(const prim::Matmul& matmul, KernelPlan& plan) {
   const Layout output = as_batch(plan.outputs[0]);
   const dnnl::memory::desc weights = describe(as_batch(plan.inputs[1]));
   const bool packs =
-      plan.is_stable[1] && output.shape.rank() == 2 && output.shape[0] >= kRowsThatRepayPacking;
+      plan.is_stable[1] && output.shape.rank() == 2 && output.shape[0] >= kSideThatRepaysPacking;
   const dnnl::matmul::primitive_desc descriptor(
       onednn::engine(), describe(as_batch(plan.inputs[0])),
       packs ? onednn::any_format(plan.inputs[1].shape) : weights,

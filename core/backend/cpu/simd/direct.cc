@@ -1,6 +1,5 @@
 // Direct convolution on channels-last data, as a matrix product whose rows are read in place: the
 // taps of one kernel row are one contiguous run of the input.
-#include "backend/cpu/copy.h"
 #include "backend/cpu/geometry.h"
 #include "backend/cpu/linear.h"
 #include "backend/cpu/simd/targets.h"
@@ -10,87 +9,36 @@
 #define HWY_TARGET_INCLUDE "backend/cpu/simd/direct.cc"
 #include <hwy/foreach_target.h>
 
-#include "backend/cpu/simd/microkernel-inl.h"
+#include "backend/cpu/simd/product-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace moxie::cpu::HWY_NAMESPACE {
 namespace {
 
-// The weights that a task goes through for one group of pixels after another; they stay in L2.
-constexpr int64_t kChunkBytes = 128 << 10;
-constexpr int64_t kProductsPerTask = 1 << 17;
-
-// Lays out weights as [panel][tap][input channel][width of the panel].
-class PackWeights final : public Kernel {
- public:
-  explicit PackWeights(const Geometry& geometry)
-      : channels_(geometry.input_channels),
-        taps_(geometry.taps()),
-        panels_{geometry.output_channels} {}
-
-  void run(const KernelArguments& arguments) const override {
-    const int64_t depth = channels_ * taps_;
-    parallel_items(
-        panels_.count(), task_count(panels_.count() * depth, 1024), [&](int64_t panel, int) {
-          const int64_t first = panel * kPanelWidth;
-          const int64_t width = panels_.width(panel);
-          const int64_t filters = std::min(width, panels_.channels - first);
-          float* packed = arguments.output<float>() + first * depth;
-          for (int64_t tap = 0; tap < taps_; ++tap) {
-            for (int64_t c = 0; c < channels_; ++c, packed += width) {
-              const float* weights = arguments.input<float>(0) + first * depth + c * taps_ + tap;
-              for (int64_t k = 0; k < filters; ++k) packed[k] = weights[k * depth];
-              for (int64_t k = filters; k < width; ++k) packed[k] = 0;
-            }
-          }
-        });
-  }
-  std::string name() const override { return "pack weights"; }
-
- private:
-  int64_t channels_;
-  int64_t taps_;
-  Panels panels_;
-};
-
 // What stays the same from one block of a convolution to the next.
 struct Blocks {
-  std::span<const int64_t> runs;  // where each run of taps starts, from a window's first element
-  int64_t run_length;
+  const Runs& runs;
   int64_t channels;
   Finisher finisher;
 };
 
+// A group of windows times some panels of one width.
 template <int R, int V>
 struct Block {
   static void run(const Blocks& blocks, const float* const* windows, const float* panel,
-                  int64_t pixel, int64_t channel, Lookahead& lookahead) {
+                  int64_t pixel, Range panels, Lookahead& lookahead) {
     const float* rows[R];
     for (int r = 0; r < R; ++r) rows[r] = windows[r];
-    const int64_t channels = blocks.channels;
-    const int64_t count = channels - channel;
-    Vector bias[V];
-    for (int v = 0; v < V; ++v)
-      bias[v] = blocks.finisher.bias_at(channel + v * kLanes, count - v * kLanes);
-    Accumulators<R, V> block;
-    block.for_each([&](Vector& sum, int, int v) HWY_ATTR { sum = bias[v]; });
-
     Lookahead ahead = lookahead;
-    for (const int64_t start : blocks.runs) block.add(rows, start, blocks.run_length, panel, ahead);
-    lookahead = ahead;
-
-    const Finisher finisher = blocks.finisher;
-    const int64_t corner = pixel * channels + channel;
-    if (count >= V * kLanes) {
-      block.for_each([&](Vector sum, int r, int v) HWY_ATTR {
-        finisher.store(sum, corner + r * channels + v * kLanes, kLanes);
-      });
-    } else {
-      block.for_each([&](Vector sum, int r, int v) HWY_ATTR {
-        finisher.store(sum, corner + r * channels + v * kLanes,
-                       v + 1 < V ? kLanes : count - v * kLanes);
-      });
+    for (int64_t i = panels.first; i < panels.last; ++i) {
+      Accumulators<R, V> block;
+      blocks.finisher.start(block, pixel, i * kPanelWidth, blocks.channels);
+      for (const int64_t start : blocks.runs.starts) {
+        block.add(rows, start, blocks.runs.length, panel, ahead);
+      }
+      blocks.finisher.finish(block, pixel, i * kPanelWidth, blocks.channels);
     }
+    lookahead = ahead;
   }
 };
 
@@ -104,15 +52,8 @@ class DirectKernel final : public Kernel {
         depth_(geometry.input_channels * geometry.taps()),
         pixels_(geometry.batch * geometry.output_pixels()),
         groups_(ceil_div(pixels_, kRows)),
-        chunk_(std::max<int64_t>(1, kChunkBytes / (depth_ * kPanelWidth * sizeof(float)))) {
-    const auto& [depth, height, width] = geometry.axes;
-    const int64_t taps_per_run = width.dilation == 1 ? width.kernel : 1;
-    run_length_ = taps_per_run * geometry.input_channels;
-    for (int64_t tap = 0; tap < geometry.taps(); tap += taps_per_run) {
-      runs_.push_back(offset(0, tap / width.kernel / height.kernel * depth.dilation,
-                             tap / width.kernel % height.kernel * height.dilation,
-                             tap % width.kernel * width.dilation));
-    }
+        chunk_(panels_in_cache(depth_)),
+        runs_(geometry) {
     // Items split whichever is larger, the pixels or the weights, and so read the other repeatedly.
     tasks_ = task_count(groups_ * panels_.count(),
                         ceil_div(kProductsPerTask, depth_ * kRows * kPanelWidth));
@@ -127,7 +68,7 @@ class DirectKernel final : public Kernel {
   }
 
   void run(const KernelArguments& arguments) const override {
-    const Blocks blocks{runs_, run_length_, panels_.channels, {epilogue_, arguments}};
+    const Blocks blocks{runs_, panels_.channels, {epilogue_, arguments}};
     parallel_items(bands_ * shares_, tasks_, [&](int64_t item, int) {
       const int64_t band = item / shares_;
       const int64_t share = item % shares_;
@@ -138,15 +79,11 @@ class DirectKernel final : public Kernel {
       }
     });
   }
-  std::string name() const override { return "convolution (direct)"; }
-
- private:
-  int64_t offset(int64_t image, int64_t z, int64_t y, int64_t x) const {
-    const auto& [depth, height, width] = geometry_.axes;
-    return (((image * depth.input + z) * height.input + y) * width.input + x) *
-           geometry_.input_channels;
+  std::string name() const override {
+    return geometry_.input_pixels() > 1 ? "convolution (direct)" : "packed product";
   }
 
+ private:
   // Groups are as even as can be: a small one could not keep the multipliers busy.
   int64_t first_pixel(int64_t group) const {
     return group * (pixels_ / groups_) + std::min(group, pixels_ % groups_);
@@ -154,7 +91,6 @@ class DirectKernel final : public Kernel {
 
   void run_chunk(const KernelArguments& arguments, const Blocks& blocks, int64_t first_group,
                  int64_t last_group, int64_t first_panel, int64_t last_panel) const {
-    const auto& [depth, height, width] = geometry_.axes;
     const float* const weights = arguments.input<float>(1);
     const int64_t panel_size = depth_ * kPanelWidth;
     const int64_t panels = last_panel - first_panel;
@@ -164,29 +100,23 @@ class DirectKernel final : public Kernel {
           Lookahead::over(weights + last_panel * panel_size, panels * panel_size * sizeof(float),
                           (last_group - first_group) * panels * depth_);
     }
+    // Only the very last panel can be narrow.
+    const int64_t last_width = panels_.width(last_panel - 1);
+    const Range whole{first_panel, last_width < kPanelWidth ? last_panel - 1 : last_panel};
+    const int64_t small = pixels_ / groups_;
+    const int64_t large_groups = pixels_ % groups_;
     int64_t pixel = first_pixel(first_group);
-    int64_t line = pixel / width.output;
-    int64_t x = pixel % width.output;
-    const auto start_of_line = [&] {
-      const int64_t plane = line / height.output;
-      return offset(plane / depth.output, plane % depth.output * depth.stride,
-                    line % height.output * height.stride, 0);
-    };
-    int64_t line_start = start_of_line();
+    WindowCursor cursor(geometry_, pixel);
     for (int64_t group = first_group; group < last_group; ++group) {
-      const int64_t rows = first_pixel(group + 1) - pixel;
+      const int64_t rows = small + (group < large_groups);
       const float* windows[kRows];
-      for (int64_t r = 0; r < rows; ++r) {
-        windows[r] =
-            arguments.input<float>(0) + line_start + x * width.stride * geometry_.input_channels;
-        if (++x < width.output) continue;
-        x = 0;
-        ++line;
-        line_start = start_of_line();
-      }
-      for (int64_t panel = first_panel; panel < last_panel; ++panel) {
-        block_function<Block>(rows, panels_.width(panel) / kLanes)(
-            blocks, windows, weights + panel * panel_size, pixel, panel * kPanelWidth, ahead);
+      for (int64_t r = 0; r < rows; ++r) windows[r] = arguments.input<float>(0) + cursor.next();
+      block_function<Block>(rows, kVectors)(blocks, windows, weights + first_panel * panel_size,
+                                            pixel, whole, ahead);
+      if (whole.last < last_panel) {
+        block_function<Block>(rows, last_width / kLanes)(blocks, windows,
+                                                         weights + whole.last * panel_size, pixel,
+                                                         {whole.last, last_panel}, ahead);
       }
       pixel += rows;
     }
@@ -199,20 +129,17 @@ class DirectKernel final : public Kernel {
   int64_t pixels_;
   int64_t groups_;  // of up to kRows pixels
   int64_t chunk_;   // in panels
-  std::vector<int64_t> runs_;
-  int64_t run_length_;
+  Runs runs_;
   int64_t bands_;   // the parts that the groups are cut into
   int64_t shares_;  // the parts that the panels are cut into
   int tasks_;
 };
 
-int64_t target() { return HWY_TARGET; }
-
-void plan_direct(const Geometry& geometry, const prim::Epilogue& epilogue, KernelPlan& plan) {
-  const int64_t floats = Panels{geometry.output_channels}.padded_channels() *
-                         geometry.input_channels * geometry.taps();
-  plan.packings.push_back(
-      {1, {std::make_shared<PackWeights>(geometry), floats * int64_t{sizeof(float)}, "panels"}});
+// Input 1 is a matrix with a row for each element of a window, and these strides.
+void plan_direct(const Geometry& geometry, int64_t row_stride, int64_t column_stride,
+                 const prim::Epilogue& epilogue, KernelPlan& plan) {
+  plan.packings.emplace_back(1, panel_packing(geometry.input_channels * geometry.taps(),
+                                              geometry.output_channels, row_stride, column_stride));
   plan.kernel = std::make_shared<DirectKernel>(geometry, epilogue);
 }
 
@@ -224,34 +151,38 @@ HWY_AFTER_NAMESPACE();
 namespace moxie::cpu {
 
 HWY_EXPORT(plan_direct);
-HWY_EXPORT(target);
 
 bool plan_direct_convolution(const ConvolutionProblem& problem, KernelPlan& plan) {
-  // oneDNN is slow on the few channels of an image. On wider layers it is slower with AVX2, and has
-  // not been compared with other instruction sets.
+  // oneDNN is slow on the few channels of an image, with any instruction set.
   constexpr int64_t kImageChannels = 4;
-  if (problem.pass != ConvolutionProblem::Pass::kForward || problem.groups != 1 ||
-      (problem.data[1] > kImageChannels && HWY_DYNAMIC_DISPATCH(target)() != HWY_AVX2)) {
+  using Pass = ConvolutionProblem::Pass;
+  if (problem.groups != 1 || (problem.data[1] > kImageChannels && !prefers_own_products())) {
     return false;
   }
-  const Layout given = plan.inputs[0];
-  use_channels_last(problem.epilogue, plan);
-  Shape padded = problem.data;
-  prim::Region inside{{0, 0}, Dims::filled(padded.rank(), 1)};
-  for (int axis = 0; axis < problem.window.rank(); ++axis) {
-    padded[axis + 2] += 2 * problem.window.pad[axis];
-    inside.begin.push_back(problem.window.pad[axis]);
+  const int64_t depth = problem.weights.from(1).product();
+  if (problem.pass == Pass::kDataGradient && problem.window.kernel.product() == 1 &&
+      problem.window.stride.product() == 1) {
+    use_channels_last({}, plan);
+    HWY_DYNAMIC_DISPATCH(plan_direct)({problem.window, problem.output, problem.data}, depth, 1, {},
+                                      plan);
+    return true;
   }
-  if (padded != problem.data) {
-    plan.inputs[0] = given;
-    const Layout layout = Layout::channels_last({padded});
-    plan.packings.push_back(
-        {0,
-         {make_embedding(given, inside, layout), layout.bytes(), "padded " + format_as(layout)}});
-  }
-  HWY_DYNAMIC_DISPATCH(plan_direct)(Geometry(problem.window, padded, problem.output),
+  if (problem.pass != Pass::kForward) return false;
+  const Shape padded = pad_data(problem, plan);
+  plan.inputs[1] = Layout::channels_last(plan.inputs[1]);
+  plan.outputs[0] = Layout::channels_last(plan.outputs[0]);
+  lay_out_epilogue(problem.epilogue, plan);
+  HWY_DYNAMIC_DISPATCH(plan_direct)({problem.window, padded, problem.output}, 1, depth,
                                     problem.epilogue, plan);
   return true;
+}
+
+void plan_prepacked_matmul(const prim::Matmul& matmul, KernelPlan& plan) {
+  const Layout& right = plan.inputs[1];
+  const int64_t rows = plan.outputs[0].shape[0];
+  plan.inputs[0] = Layout::row_major(plan.inputs[0]);
+  HWY_DYNAMIC_DISPATCH(plan_direct)({{}, {rows, right.shape[0]}, {rows, right.shape[1]}},
+                                    right.strides[0], right.strides[1], matmul.epilogue, plan);
 }
 
 }  // namespace moxie::cpu

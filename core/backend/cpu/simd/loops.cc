@@ -1,13 +1,16 @@
 #include "backend/cpu/simd/loops.h"
 
 #include <cmath>
+#include <cstring>
 
 #include "backend/cpu/simd/movers.h"
 #include "backend/cpu/simd/targets.h"
 #include "backend/cpu/special_functions.h"
+#include "storage/buffer.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/simd/loops.cc"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -169,6 +172,35 @@ void fold(void* totals, int64_t row_step, bool reduces_columns, const void* valu
   }
 }
 
+// The sums of a batch norm: rows that share their totals go through them while those are in
+// registers.
+void sum_floats(void* totals, int64_t row_step, bool reduces_columns, const void* values,
+                int64_t rows, int64_t columns) {
+  const hn::ScalableTag<double> wide;
+  const hn::Rebind<float, decltype(wide)> narrow;
+  constexpr int64_t kLanes = hn::MaxLanes(wide);
+  constexpr int64_t kColumns = 16;
+  if (reduces_columns || row_step != 0 || columns % kColumns != 0) {
+    return fold<Add, float>(totals, row_step, reduces_columns, values, rows, columns);
+  }
+  for (int64_t first = 0; first < columns; first += kColumns) {
+    double* const total = static_cast<double*>(totals) + first;
+    const float* x = static_cast<const float*>(values) + first;
+    hn::Vec<decltype(wide)> sums[kColumns / kLanes];
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < kColumns; i += kLanes) sums[i / kLanes] = hn::LoadU(wide, total + i);
+    for (int64_t row = 0; row < rows; ++row, x += columns) {
+      __builtin_prefetch(x + 2 * rows * columns);
+#pragma GCC unroll 8
+      for (int64_t i = 0; i < kColumns; i += kLanes) {
+        sums[i / kLanes] = hn::Add(sums[i / kLanes], hn::PromoteTo(wide, hn::LoadU(narrow, x + i)));
+      }
+    }
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < kColumns; i += kLanes) hn::StoreU(sums[i / kLanes], wide, total + i);
+  }
+}
+
 template <class T>
 ReductionLoop fold_of(Reduction reduction) {
   if (reduction == Reduction::kSum) return fold<Add, T>;
@@ -177,8 +209,17 @@ ReductionLoop fold_of(Reduction reduction) {
 }
 
 ReductionLoop find_reduction_loop(Reduction reduction, DType type) {
+  if (type == DType::kFloat32 && reduction == Reduction::kSum) return sum_floats;
   if (type == DType::kFloat32) return fold_of<float>(reduction);
   return type == DType::kFloat64 ? fold_of<double>(reduction) : fold_of<int64_t>(reduction);
+}
+
+void stream_bytes(std::byte* to, const std::byte* from, int64_t bytes) {
+  const hn::ScalableTag<uint8_t> d;
+  for (int64_t i = 0; i < bytes; i += static_cast<int64_t>(hn::Lanes(d))) {
+    hn::Stream(hn::LoadU(d, reinterpret_cast<const uint8_t*>(from + i)), d,
+               reinterpret_cast<uint8_t*>(to + i));
+  }
 }
 
 }  // namespace
@@ -190,6 +231,17 @@ namespace moxie::cpu {
 
 HWY_EXPORT(find_function_loop);
 HWY_EXPORT(find_reduction_loop);
+HWY_EXPORT(stream_bytes);
+
+void stream(std::byte* to, const std::byte* from, int64_t bytes) {
+  if ((reinterpret_cast<uintptr_t>(to) | bytes) % kBufferAlignment == 0) {
+    HWY_DYNAMIC_DISPATCH(stream_bytes)(to, from, bytes);
+  } else {
+    std::memcpy(to, from, bytes);
+  }
+}
+
+void finish_streaming() { hwy::FlushStream(); }
 
 FunctionLoop function_loop(Function function, DType compute_type) {
   return HWY_DYNAMIC_DISPATCH(find_function_loop)(function, compute_type);

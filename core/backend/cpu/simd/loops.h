@@ -16,4 +16,9 @@ using ReductionLoop = void (*)(void* totals, int64_t row_step, bool reduces_colu
                                const void* values, int64_t rows, int64_t columns);
 ReductionLoop reduction_loop(prim::Reduction reduction, DType compute_type);
 
+// A copy that goes past the caches, and so need not read what it overwrites. Other threads see it
+// after `finish_streaming`.
+void stream(std::byte* to, const std::byte* from, int64_t bytes);
+void finish_streaming();
+
 }  // namespace moxie::cpu

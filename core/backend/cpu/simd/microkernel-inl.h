@@ -29,6 +29,25 @@ inline constexpr int kRows = 6;
 inline constexpr int kVectors = HWY_REGISTERS >= 32 ? 4 : 2;
 inline constexpr int64_t kPanelWidth = kVectors * kLanes;
 
+inline constexpr int64_t kLineFloats = 16;  // of a cache line
+inline constexpr int64_t kProductsPerTask = 1 << 17;
+
+struct Range {
+  int64_t first;
+  int64_t last;
+
+  int64_t size() const { return last - first; }
+  // One of `count` parts that are as even as can be.
+  Range part(int64_t index, int64_t count) const {
+    return {first + size() * index / count, first + size() * (index + 1) / count};
+  }
+};
+
+// How many panels a task can go through for one group of rows after another, and keep in L2.
+inline int64_t panels_in_cache(int64_t depth) {
+  return std::max<int64_t>(1, (128 << 10) / (depth * kPanelWidth * int64_t{sizeof(float)}));
+}
+
 // Output channels are cut into panels, of which the last may be narrower; it is padded with zeros
 // to whole vectors. A panel holds a row of its width for each step of the inner product.
 struct Panels {
@@ -94,6 +113,38 @@ struct Accumulators {
     add_step(rows, at, panel);
     panel += V * kLanes;
   }
+
+  // The rows' elements of one step lie side by side, and steps are `stride` apart.
+  HWY_INLINE void add_transposed(const float* left, int64_t stride, int64_t steps,
+                                 const float* panel) {
+#pragma GCC unroll 2
+    for (int64_t step = 0; step < steps; ++step, left += stride, panel += V * kLanes) {
+      const float* rows[R];
+      for (int r = 0; r < R; ++r) rows[r] = left + r;
+      add_step(rows, 0, panel);
+    }
+  }
+
+  HWY_INLINE void store(float* to, int64_t stride) {
+    for_each([&](Vector sum, int r, int v)
+                 HWY_ATTR { hn::StoreU(sum, Floats(), to + r * stride + v * kLanes); });
+  }
+};
+
+// Evenly spaced rows times a panel, with no epilogue.
+template <int R, int V>
+struct PlainBlock {
+  static void run(const float* data, int64_t stride, int64_t depth, const float* panel,
+                  float* products, int64_t product_stride, Lookahead& lookahead) {
+    const float* rows[R];
+    for (int r = 0; r < R; ++r) rows[r] = data + r * stride;
+    Lookahead ahead = lookahead;
+    Accumulators<R, V> block;
+    block.clear();
+    block.add(rows, 0, depth, panel, ahead);
+    block.store(products, product_stride);
+    lookahead = ahead;
+  }
 };
 
 // Block<R, V>::run for run-time counts of rows and vectors.
@@ -125,40 +176,115 @@ HWY_INLINE void store_up_to(Vector vector, float* to, int64_t count) {
   }
 }
 
+HWY_INLINE void add_to(float* sums, const float* terms, int64_t count) {
+  const Floats d;
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    hn::StoreU(hn::Add(hn::LoadU(d, sums + i), hn::LoadU(d, terms + i)), d, sums + i);
+  }
+  if (i == count) return;
+  store_up_to(hn::Add(load_up_to(sums + i, count - i), load_up_to(terms + i, count - i)), sums + i,
+              count - i);
+}
+
 // A prim::Epilogue and its operands, for one run.
 struct Finisher {
   using Activation = prim::Epilogue::Activation;
 
+  explicit Finisher(float* output) : output(output) {}
   Finisher(const prim::Epilogue& epilogue, const KernelArguments& arguments)
       : output(arguments.output<float>()),
         bias(epilogue.bias ? arguments.input<float>(2) : nullptr),
         residual(epilogue.residual ? arguments.input<float>(epilogue.residual_input()) : nullptr),
         is_leaky(epilogue.activation == Activation::kLeakyRelu && epilogue.alpha != 0),
-        slope(static_cast<float>(epilogue.alpha)),
-        low(epilogue.activation == Activation::kNone || is_leaky ? -HUGE_VALF : slope),
+        is_bounded(epilogue.activation != Activation::kNone && !is_leaky),
+        alpha(static_cast<float>(epilogue.alpha)),
         high(epilogue.activation == Activation::kClip ? static_cast<float>(epilogue.beta)
                                                       : HUGE_VALF) {}
+
+  // For one of several passes that add up to the result.
+  Finisher stage(bool is_first, bool is_last) const {
+    Finisher stage = *this;
+    if (!is_first) stage.bias = nullptr;
+    if (!is_first) stage.residual = output;
+    if (!is_last) stage.is_leaky = stage.is_bounded = false;
+    return stage;
+  }
 
   HWY_INLINE Vector bias_at(int64_t channel, int64_t count) const {
     return bias ? load_up_to(bias + channel, count) : hn::Zero(Floats());
   }
 
-  // Adds the residual, activates and stores up to `count` channels at an offset in the output.
-  HWY_INLINE void store(Vector y, int64_t at, int64_t count) const {
+  // `for_each` visits sums that include the bias, each with its offset in the output and its count
+  // of channels. This adds the residual, activates and stores them.
+  template <class ForEach>
+  HWY_INLINE void finish(const ForEach& for_each) const {
     const Floats d;
-    if (residual) y = hn::Add(y, load_up_to(residual + at, count));
-    if (is_leaky) y = hn::IfThenElse(hn::Lt(y, hn::Zero(d)), hn::Mul(y, hn::Set(d, slope)), y);
-    // With the bounds first, NaN passes through.
-    store_up_to(hn::Min(hn::Set(d, high), hn::Max(hn::Set(d, low), y)), output + at, count);
+    if (const float* const from = residual) {
+      for_each([&](Vector& y, int64_t at, int64_t count)
+                   HWY_ATTR { y = hn::Add(y, load_up_to(from + at, count)); });
+    }
+    if (is_leaky) {
+      for_each([&](Vector& y, int64_t, int64_t) HWY_ATTR {
+        y = hn::IfThenElse(hn::Lt(y, hn::Zero(d)), hn::Mul(y, hn::Set(d, alpha)), y);
+      });
+    } else if (is_bounded) {
+      // With the bounds first, NaN passes through.
+      for_each([&](Vector& y, int64_t, int64_t)
+                   HWY_ATTR { y = hn::Min(hn::Set(d, high), hn::Max(hn::Set(d, alpha), y)); });
+    }
+    float* const to = output;
+    for_each([&](Vector y, int64_t at, int64_t count) HWY_ATTR { store_up_to(y, to + at, count); });
+  }
+
+  // These two come before and after the products of a block of an output that has `columns`.
+  template <int R, int V>
+  HWY_INLINE void start(Accumulators<R, V>& block, int64_t row, int64_t column,
+                        int64_t columns) const {
+    Vector biases[V];
+    for (int v = 0; v < V; ++v) {
+      biases[v] = bias_at(column + v * kLanes, columns - column - v * kLanes);
+    }
+    block.for_each([&](Vector& sum, int, int v) HWY_ATTR { sum = biases[v]; });
+    const float* const touched = (residual ? residual : output) + row * columns + column;
+    for (int r = 0; r < R; ++r) __builtin_prefetch(touched + r * columns + V * kLanes - 1);
+  }
+
+  template <int R, int V>
+  HWY_INLINE void finish(Accumulators<R, V>& block, int64_t row, int64_t column,
+                         int64_t columns) const {
+    const int64_t corner = row * columns + column;
+    const int64_t count = columns - column;
+    if (HWY_LIKELY(count >= V * kLanes)) {
+      return finish([&](const auto& visit) HWY_ATTR {
+        block.for_each([&](Vector& sum, int r, int v)
+                           HWY_ATTR { visit(sum, corner + r * columns + v * kLanes, kLanes); });
+      });
+    }
+    Vector copy[R * V];  // so that the block itself can stay in registers
+    block.for_each([&](Vector sum, int r, int v) HWY_ATTR { copy[r * V + v] = sum; });
+    finish_ragged(copy, V, R, count, corner, columns);
+  }
+
+  // Rows of `vectors` each, of which `count` floats exist.
+  HWY_NOINLINE void finish_ragged(Vector* sums, int vectors, int64_t rows, int64_t count,
+                                  int64_t corner, int64_t columns) const {
+    finish([&](const auto& visit) HWY_ATTR {
+      for (int64_t r = 0; r < rows; ++r) {
+        for (int v = 0; v < vectors; ++v) {
+          visit(sums[r * vectors + v], corner + r * columns + v * kLanes, count - v * kLanes);
+        }
+      }
+    });
   }
 
   float* output;
-  const float* bias;
-  const float* residual;
-  bool is_leaky;
-  float slope;
-  float low;
-  float high;
+  const float* bias = nullptr;
+  const float* residual = nullptr;
+  bool is_leaky = false;
+  bool is_bounded = false;
+  float alpha = 0;  // the slope, or the lower bound
+  float high = 0;
 };
 
 }  // namespace moxie::cpu::HWY_NAMESPACE
