@@ -14,6 +14,7 @@ import numpy as np
 
 from benchmarks.plan import CORES, ENGINES
 from harness import BUILD, ROOT
+from harness.packages import ACTIVATED
 
 # Some machines set these for every process, and they slow OpenBLAS down.
 UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
@@ -35,8 +36,7 @@ def command_of(worker: str, environment: str) -> list[str | Path]:
         return [python(environment), "-m", f"benchmarks.{worker}"]
     module = BUILD / "maven/benchmarks"
     classpath = f"{module}/classes:{(module / 'classpath').read_text()}"
-    activated: list[str | Path] = ["bash", "-c", 'source "$0" && exec "$@"', BUILD / "activate"]
-    return [*activated, "java", "-cp", classpath, "Worker"]
+    return [*map(str, ACTIVATED), "java", "-cp", classpath, "Worker"]
 
 
 class Contestant:
@@ -60,6 +60,8 @@ class Contestant:
         ready = self._receive()
         self.version: str = ready["version"]
         self.imports_mib: float = ready["imports_mib"]
+        self.first_result_seconds: float = ready.get("first_result_seconds", 0)
+        self.flops: float = ready.get("flops", 0)
         self.output = np.array(ready["output"], np.float32)
 
     def take_turn(self, seconds: float) -> float:

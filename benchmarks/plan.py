@@ -13,6 +13,11 @@ CORES = len(os.sched_getaffinity(0))
 
 # A little decay keeps the momenta of dead units from becoming denormal, which some CPUs punish.
 SGD = {"learning_rate": 0.01, "momentum": 0.9, "wd": 1e-4}
+# A training step gives so many rows of its output, since a language model's is too large to fetch.
+CHECKED_ROWS = 64
+
+PEERS = ("onnxruntime", "openvino", "pytorch", "mxnet")
+PHOTO = (3, 224, 224)
 
 
 @dataclass(frozen=True)
@@ -21,13 +26,27 @@ class Case:
     network: str
     shape: tuple[int, ...]
     trains: bool = False
-    engines: tuple[str, ...] = ("moxie", "mxnet", "onnxruntime", "pytorch")
+    engines: tuple[str, ...] = ("moxie", *PEERS)
+
+    @property
+    def tolerance(self) -> float:
+        return 1e-3 if self.trains else 1e-4
 
 
 CASES = {
-    "resnet50-1": Case("ResNet-50 inference, batch 1", "resnet50_v1", (1, 3, 224, 224)),
-    "resnet50-16": Case("ResNet-50 inference, batch 16", "resnet50_v1", (16, 3, 224, 224)),
-    "lenet-train": Case("LeNet training, batch 64", "lenet", (64, 1, 28, 28), trains=True),
+    "resnet50-1": Case("ResNet-50, batch 1", "resnet50_v1", (1, *PHOTO)),
+    "resnet50-16": Case("ResNet-50, batch 16", "resnet50_v1", (16, *PHOTO)),
+    "resnet18": Case("ResNet-18, batch 1", "resnet18_v1", (1, *PHOTO)),
+    "vgg16": Case("VGG-16, batch 1", "vgg16", (1, *PHOTO)),
+    "mobilenet": Case("MobileNet-v2, batch 1", "mobilenetv2_1.0", (1, *PHOTO)),
+    "inception": Case("Inception-v3, batch 1", "inceptionv3", (1, 3, 299, 299)),
+    "lstm": Case("2x650 LSTM, 35 steps, batch 1", "lstm", (1, 35, 650)),
+    "mlp": Case("64-128-64-10 MLP, batch 1", "mlp", (1, 64)),
+    "resnet50-train": Case("ResNet-50 training, batch 16", "resnet50_v1", (16, *PHOTO), True),
+    "resnet20-train": Case("ResNet-20 training, batch 64", "resnet20", (64, 3, 32, 32), True),
+    "lenet-train": Case("LeNet training, batch 64", "lenet", (64, 1, 28, 28), True),
+    "mlp-train": Case("784-128-64-10 MLP training, batch 64", "mlp", (64, 784), True),
+    "lstm-train": Case("LSTM language model training, batch 20", "language_model", (20, 35), True),
     "java-resnet18": Case(
         "ResNet-18 from Java, batch 1",
         "resnet18_v1",
@@ -52,18 +71,26 @@ class Engine:
     inference: tuple[str, ...]
     training: tuple[str, ...] = ()
 
+    def settings_for(self, case: Case) -> list[str]:
+        """Layouts matter only for images, and a single thread can win only on a tiny network."""
+        unfit: tuple[str, ...] = ("channels last", "oneDNN layout") if len(case.shape) != 4 else ()
+        unfit += ("one thread",) if case.network != "mlp" else ()
+        chosen = self.training if case.trains else self.inference
+        return [settings for settings in chosen if settings not in unfit]
+
 
 # Each has a module in engines/, with `version()` and `prepare(case, prefix, settings) -> Run`, or
 # is in java/Worker.java.
 ENGINES = {
     "moxie": Engine("Moxie", "oracle", ("predict API",), ("Module",)),
     "mxnet": Engine("MXNet", "oracle", ("Module", "Gluon, static"), ("Module", "Gluon, static")),
-    "onnxruntime": Engine("ONNX Runtime", "peers", ("all optimizations",)),
+    "onnxruntime": Engine("ONNX Runtime", "peers", ("all cores", "one thread")),
+    "openvino": Engine("OpenVINO", "peers", ("all cores", "one thread")),
     "pytorch": Engine(
         "PyTorch",
         "peers",
-        ("folded, channels last", "folded, oneDNN layout"),
-        ("contiguous", "channels last"),
+        ("folded", "oneDNN layout", "compiled"),
+        ("contiguous", "channels last", "compiled"),
     ),
     "moxie-java": Engine("Moxie for Java", "java", ("Predictor",)),
     "onnxruntime-java": Engine("ONNX Runtime for Java", "java", ("all cores", "one thread")),

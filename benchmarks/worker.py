@@ -47,10 +47,17 @@ def main(engine_name: str, settings: str, case_name: str, folder: str, prefix: s
     data, labels = (np.load(Path(folder, f"{name}.npy")) for name in ("data", "labels"))
     batches = itertools.cycle(zip(data, labels, strict=True))
 
+    start = time.perf_counter()
     run = engine.prepare(case, Path(prefix), settings)
     for _ in range(CHECKED_STEPS if case.trains else 1):
         output = run(*next(batches))
-    reply(version=engine.version(), imports_mib=imports_mib, output=output.tolist())
+    reply(
+        first_result_seconds=time.perf_counter() - start,
+        flops=engine.flops(case, Path(prefix)) if engine_name == "moxie" else 0,
+        version=engine.version(),
+        imports_mib=imports_mib,
+        output=output.tolist(),
+    )
     take_turns(lambda: run(*next(batches)))
 
 

@@ -8,6 +8,7 @@ dependencies:
       - numpy==2.4.6
       - onnx==1.24.0
       - onnxruntime==1.32.0
+      - openvino==2026.4.1
       - pillow==13.0.0
       - torch==2.16.0
       - torchvision==0.29.2

@@ -5,9 +5,21 @@ cannot hold both MXNet's library and Moxie's.
 """
 
 import ctypes
+import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_uint, c_void_p
+from ctypes import (
+    POINTER,
+    byref,
+    c_char,
+    c_char_p,
+    c_int,
+    c_int64,
+    c_size_t,
+    c_uint,
+    c_void_p,
+    pointer,
+)
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +43,12 @@ def c_strings(values: Iterable[object]) -> Any:
 
 def c_list(handle: c_void_p) -> tuple[c_int64, Any]:
     return c_int64(1), byref(handle)
+
+
+def c_data(shape: Shape) -> tuple[object, ...]:
+    """A list of one input, as moxie.h takes it."""
+    extents = c_array(c_int64, shape)
+    return c_int64(1), c_strings(["data"]), c_array(c_int, [len(shape)]), byref(pointer(extents))
 
 
 class Library:
@@ -66,10 +84,13 @@ class Library:
     def array(self, value: Array) -> c_void_p:
         return self.write(self.empty(value.shape), value)
 
-    def read(self, array: c_void_p) -> Array:
+    def shape(self, array: c_void_p) -> list[int]:
         rank, extents = c_int(), POINTER(c_int)()
         self.call("MXNDArrayGetShapeEx", array, byref(rank), byref(extents))
-        value = np.empty(extents[: rank.value], np.float32)
+        return extents[: rank.value]
+
+    def read(self, array: c_void_p) -> Array:
+        value = np.empty(self.shape(array), np.float32)
         self.call("MXNDArraySyncCopyToCPU", array, value.ctypes, c_size_t(value.size))
         return value
 
@@ -79,20 +100,23 @@ class Predictor:
 
     def __init__(self, library: Library, prefix: Path, shape: Shape) -> None:
         self.library = library
-        graph = Path(f"{prefix}-symbol.json").read_bytes()
-        weights = Path(f"{prefix}-0000.params").read_bytes()
-        inputs = 1, c_strings(["data"]), c_array(c_uint, [0, len(shape)]), c_array(c_uint, shape)
-        self.handle = library.create("MXPredCreate", graph, weights, len(weights), *CPU, *inputs)
+        checkpoint = os.fsencode(prefix), c_int64(0)
+        self.handle = library.create("MoxiePredictorLoad", *checkpoint, *CPU, *c_data(shape), None)
         extents, rank = POINTER(c_uint)(), c_uint()
         library.call("MXPredGetOutputShape", self.handle, 0, byref(extents), byref(rank))
-        self.output_shape = extents[: rank.value]
+        self.output = np.empty(extents[: rank.value], np.float32)
+        self.output_buffer = self.output.ctypes.data_as(c_void_p), self.output.size
 
     def predict(self, data: Array) -> Array:
-        output = np.empty(self.output_shape, np.float32)
-        self.library.call("MXPredSetInput", self.handle, b"data", data.ctypes, data.size)
-        self.library.call("MXPredForward", self.handle)
-        self.library.call("MXPredGetOutput", self.handle, 0, output.ctypes, output.size)
-        return output
+        """The next call overwrites the result. Python's share of the time is kept small."""
+        c = self.library.functions
+        if (
+            c.MXPredSetInput(self.handle, b"data", byref(c_char.from_buffer(data)), data.size)
+            or c.MXPredForward(self.handle)
+            or c.MXPredGetOutput(self.handle, 0, *self.output_buffer)
+        ):
+            raise RuntimeError(c.MXGetLastError().decode())
+        return self.output
 
 
 class Executor:
@@ -143,9 +167,13 @@ class Module:
         shape: Shape,
         options: Mapping[str, object],
         optimizer: str = "sgd",
+        rows: int | None = None,
     ) -> None:
+        """Given `rows`, outputs are matrices that are cut to so many."""
         self.library = library
-        self.data, self.labels = library.empty(shape), library.empty(shape[:1])
+        self.rows = rows
+        self.data = library.empty(shape)
+        self.labels: c_void_p | None = None
         symbol = library.create("MXSymbolCreateFromFile", os.fsencode(f"{prefix}-symbol.json"))
         inputs = c_int64(1), c_strings(["data"]), c_int64(1), c_strings(["softmax_label"])
         self.handle = library.create("MoxieModuleCreate", symbol, *inputs, *EMPTY_LIST, *NO_OPTIONS)
@@ -175,12 +203,19 @@ class Module:
 
     def _batch(self, data: Array, labels: Array) -> tuple[object, ...]:
         write = self.library.write
+        self.labels = self.labels or self.library.empty(labels.shape)
         return *c_list(write(self.data, data)), *c_list(write(self.labels, labels))
 
     def _output(self) -> Array:
         count, outputs = c_int64(), POINTER(c_void_p)()
         self.library.call("MoxieModuleGetOutputs", self.handle, byref(count), byref(outputs))
         handle = c_void_p(outputs[0])
-        output = self.library.read(handle)
-        self.library.call("MXNDArrayFree", handle)
+        handles = [handle]
+        *leading, columns = self.library.shape(handle)
+        if self.rows and math.prod(leading) > self.rows:
+            shape = c_array(c_int, [self.rows, columns])
+            handles.append(self.library.create("MXNDArrayReshape", handle, 2, shape))
+        output = self.library.read(handles[-1])
+        for each in handles:
+            self.library.call("MXNDArrayFree", each)
         return output

@@ -18,15 +18,22 @@ class MXNetModule:
         options: Mapping[str, object] | None = None,
         optimizer: str = "sgd",
     ) -> None:
-        labels = [("softmax_label", (shape[0],))] if options else []
-        self.module = mx.mod.Module.load(str(prefix), 0, label_names=[name for name, _ in labels])
+        self.module = mx.mod.Module.load(
+            str(prefix), 0, label_names=["softmax_label"] * bool(options)
+        )
+        shapes = self.module.symbol.infer_shape(data=tuple(shape))[0]
+        labels = [("softmax_label", shapes[-1])] if options else []
         self.module.bind([("data", tuple(shape))], labels or None, for_training=bool(options))
         if options:
             self.module.init_optimizer(optimizer=optimizer, optimizer_params=dict(options))
 
-    def step(self, data: Array, labels: Array) -> Array:
+    def train(self, data: Array, labels: Array) -> mx.nd.NDArray:
         self.module.forward_backward(mx.io.DataBatch([mx.nd.array(data)], [mx.nd.array(labels)]))
         self.module.update()
+        return self.module.get_outputs()[0]
+
+    def step(self, data: Array, labels: Array) -> Array:
+        self.train(data, labels)
         return self._output()
 
     def predict(self, data: Array) -> Array:

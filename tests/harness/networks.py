@@ -1,6 +1,7 @@
 """Networks and seeded weights, made with MXNet's own package."""
 
 import hashlib
+import itertools
 import math
 from collections.abc import Mapping
 from pathlib import Path
@@ -38,8 +39,8 @@ def mlp() -> mx.sym.Symbol:
     return mx.sym.FullyConnected(x, num_hidden=10, name="scores")
 
 
-def small_resnet() -> mx.sym.Symbol:
-    """Three residual blocks, the last two with strided projections."""
+def small_resnet(blocks_per_width: int = 1) -> mx.sym.Symbol:
+    """Blocks of three widths, joined by strided projections. Three of each make ResNet-20."""
 
     def layer(x: mx.sym.Symbol, name: str, filters: int, size: int, stride: int) -> mx.sym.Symbol:
         window = {"kernel": (size,) * 2, "stride": (stride,) * 2, "pad": (size // 2,) * 2}
@@ -47,8 +48,9 @@ def small_resnet() -> mx.sym.Symbol:
         return mx.sym.BatchNorm(x, fix_gamma=False, name=f"{name}_norm")
 
     x = mx.sym.relu(layer(mx.sym.var("data"), "stem", 16, 3, 1))
-    for name, filters, stride in (("a", 16, 1), ("b", 32, 2), ("c", 64, 2)):
-        shortcut = x if stride == 1 else layer(x, f"{name}_shortcut", filters, 1, stride)
+    for filters, block in itertools.product((16, 32, 64), range(blocks_per_width)):
+        name, stride = f"w{filters}b{block}_", 2 if filters > 16 and block == 0 else 1
+        shortcut = x if stride == 1 else layer(x, f"{name}shortcut", filters, 1, stride)
         x = mx.sym.relu(layer(x, f"{name}1", filters, 3, stride))
         x = mx.sym.relu(layer(x, f"{name}2", filters, 3, 1) + shortcut)
     return classifier(mx.sym.Pooling(x, pool_type="avg", global_pool=True))
@@ -61,7 +63,7 @@ def seeded_parameter(name: str, shape: Shape, gain: float, rng: np.random.Genera
     elif name.endswith(("gamma", "var")):
         return rng.uniform(0.5, 1.5, shape).astype(np.float32)
     else:
-        deviation = 0.1
+        deviation = 0.03 if name.endswith("parameters") else 0.1
     return rng.standard_normal(shape, np.float32) * np.float32(deviation)
 
 

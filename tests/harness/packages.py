@@ -37,14 +37,22 @@ def output_of(*command: object, **options: Any) -> str:
     return str(result.stdout)
 
 
-def command_for(source: Path, folder: Path) -> list[object]:
-    """What runs a source file. C and C++ are compiled into the folder."""
+def command_for(source: Path, folder: Path, *options: str) -> list[object]:
+    """What runs a source file. C and C++ are compiled into the folder, with the options."""
     if source.suffix in INTERPRETERS:
         return [*ACTIVATED, INTERPRETERS[source.suffix], source]
     program = folder / source.name.replace(".", "_")
     flags = output_of(*ACTIVATED, "pkg-config", "--cflags", "--libs", "moxie").split()
     output_of(
-        *COMPILERS[source.suffix], "-Wall", "-Wextra", "-Werror", source, *flags, "-o", program
+        *COMPILERS[source.suffix],
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        *options,
+        source,
+        *flags,
+        "-o",
+        program,
     )
     return [program]
 
