@@ -210,27 +210,3 @@ report_round <- function(round, env, verbose) {
     )
   }
 }
-
-# Gives the first output. Arguments that are neither inputs nor parameters count as labels.
-predict_network <- function(
-  model,
-  iterator,
-  inputs,
-  ctx,
-  allow.extra.params,
-  fed_labels = NULL,
-  states = NULL
-) {
-  symbol <- as_list(model$symbol)[[1]]
-  others <- setdiff(arguments(symbol), c(inputs, names(model$arg.params)))
-  labels <- union(label_arguments(symbol), others[!grepl(parameter_names, others)])
-  module <- open_module(model$symbol, inputs, labels, ctx)
-  set_parameters(module, model, c(inputs, labels), FALSE, allow.extra.params)
-  results <- .Call(
-    C_module_predict,
-    module,
-    open_feed(iterator, model$symbol, inputs, fed_labels, states)
-  )
-  iterator$reset()
-  if (length(dim(results[[1]])) == 1) t(as.array(results[[1]])) else as.array(results[[1]])
-}

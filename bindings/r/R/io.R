@@ -104,20 +104,16 @@ mx.nd.arraypacker <- function() {
   })
 }
 
-# Joins what `get` gives for each batch of a pass, without the padding.
-collect <- function(iterator, get) {
-  packer <- mx.nd.arraypacker()
-  iterator$reset()
-  while (iterator$iter.next()) {
-    rows <- get(iterator$value())
-    packer$push(mx.nd.slice(rows, 0, example_count(rows) - iterator$num.pad()))
-  }
-  iterator$reset()
-  packer$get()
-}
-
 mx.io.extract <- function(iter, field) {
-  collect(iter, function(batch) as_ndarray(batch[[as_choice(field, "field", names(batch))]]))
+  packer <- mx.nd.arraypacker()
+  iter$reset()
+  while (iter$iter.next()) {
+    batch <- iter$value()
+    rows <- as_ndarray(batch[[as_choice(field, "field", names(batch))]])
+    packer$push(mx.nd.slice(rows, 0, example_count(rows) - iter$num.pad()))
+  }
+  iter$reset()
+  packer$get()
 }
 
 print.MXDataIter <- function(x, ...) show_lines(x, "<data iterator>")

@@ -13,7 +13,8 @@ perceptron <- function(input, hidden_node, out_node, dropout, activation) {
   for (i in seq_len(count)) {
     input <- compose("FullyConnected", list(input, num_hidden = hidden_node[i]))
     input <- compose("Activation", list(input, act_type = rep_len(activation, count)[i]))
-    if (!is.null(dropout)) input <- compose("Dropout", list(input, p = rep_len(dropout, count)[i]))
+    rate <- rep_len(dropout %||% 0, count)[i]
+    if (!isTRUE(rate == 0)) input <- compose("Dropout", list(input, p = rate))
   }
   compose("FullyConnected", list(input, num_hidden = out_node))
 }
@@ -27,8 +28,12 @@ mx.mlp <- function(
   activation = "tanh",
   out_activation = "softmax",
   ctx = mx.ctx.default(),
-  ...
+  ...,
+  device = ctx
 ) {
+  if (length(dropout) == 1) {
+    dropout <- c(numeric(length(hidden_node[-1])), dropout)
+  }
   heads <- c(
     softmax = "SoftmaxOutput",
     rmse = "LinearRegressionOutput",
@@ -40,7 +45,7 @@ mx.mlp <- function(
     compose(head, list(scores)),
     X = data,
     y = if (!missing(label)) label,
-    ctx = ctx,
+    ctx = device,
     ...
   )
 }

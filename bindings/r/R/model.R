@@ -57,7 +57,8 @@ labelled_iterator <- function(X, y, layout, batch.size, is.train) {
   require_that(!is.null(y), "the labels", "one for each example", y)
   X <- in_layout(as_table(X), layout)
   y <- as_table(y)
-  if (length(dim(y)) == 2 && nrow(y) == example_count(X) && ncol(y) != nrow(y)) {
+  has_rows <- length(dim(y)) == 2 && nrow(y) == example_count(X)
+  if (has_rows && (layout == "rowmajor" || ncol(y) != nrow(y))) {
     y <- t(y)
   }
   mx.model.init.iter(X, y, batch.size, is.train)
@@ -139,37 +140,6 @@ mx.model.FeedForward.create <- function(
   }
   job <- mget(setdiff(names(formals()), "..."))
   invisible(fit_network(symbol, job, inputs, output.names %||% label_arguments(symbol)))
-}
-
-predict.MXFeedForwardModel <- function(
-  object,
-  X,
-  ctx = NULL,
-  array.batch.size = 128,
-  array.layout = "auto",
-  allow.extra.params = FALSE,
-  ...
-) {
-  given <- list(...)
-  object <- mx.unserialize(if (missing(object)) given$model else object)
-  X <- as_table(if (missing(X)) given$newdata else X)
-  inputs <- data_argument(object$symbol)
-  takes <- function(width) {
-    shapes <- c(setNames(list(c(width, 1)), inputs), lapply(object$arg.params, dim))
-    shapes <- shapes[names(shapes) %in% arguments(object$symbol)]
-    tryCatch(is.list(list(infer_shapes(object$symbol, shapes))), moxie_error = function(error) {
-      FALSE
-    })
-  }
-  if (is.mx.dataiter(X)) {
-    fields <- if (is.null(handle_of(X))) intersect(field_names(X), arguments(object$symbol))
-    fields <- setdiff(fields, label_arguments(object$symbol))
-    inputs <- if (length(fields) > 0) fields else inputs
-  } else {
-    layout <- choose_layout(X, array.layout, c(takes(ncol(X)), takes(nrow(X))))
-    X <- mx.model.init.iter(in_layout(X, layout), NULL, array.batch.size, FALSE)
-  }
-  predict_network(object, X, inputs, ctx, allow.extra.params)
 }
 
 parameter_file <- function(prefix, iteration) {

@@ -56,7 +56,12 @@ mx.nd.array <- function(src.array, ctx = NULL, dtype = "float32") {
   require_that(fits, "src.array", "a vector, matrix or array of numbers", values)
   carrier <- if (identical(dtype, "float32")) dtype else "float64"
   array <- mx.nd.zeros(dim(values) %||% length(values), ctx, carrier)
-  as_dtype(.Call(C_array_write, array, values), dtype)
+  array <- as_dtype(.Call(C_array_write, array, values), dtype)
+  if (grepl("int", dtype)) {
+    lost <- values[is.na(values) | trunc(values) != as.double(array)]
+    require_that(length(lost) == 0, "src.array", paste("numbers that", dtype, "holds"), lost[1])
+  }
+  array
 }
 
 as_ndarray <- function(x) if (is.mx.ndarray(x)) x else mx.nd.array(x)

@@ -42,6 +42,11 @@ mx.opt.create <- function(name, ...) {
   structure(list(name = name, options = options, scheduler = scheduler), class = "mx.optimizer")
 }
 
+# mx.opt.sgd() and its kin.
+invisible(lapply(names(optimizer_defaults), function(name) {
+  assign(paste0("mx.opt.", name), function(...) mx.opt.create(name, ...), topenv())
+}))
+
 # By name, an optimizer divides gradients by the size of the batch, unless it is told otherwise.
 as_optimizer <- function(optimizer, ...) {
   if (!inherits(optimizer, "mx.optimizer")) {

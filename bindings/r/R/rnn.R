@@ -194,9 +194,7 @@ mx.model.buckets <- function(
 
 mx.infer.rnn <- function(infer.data, model, ctx = mx.cpu()) {
   inputs <- sequence_inputs(model$symbol, names(model$arg.params))
-  # Inference reads no label, but a graph that reshapes one needs its size.
-  labels <- if ("label" %in% field_names(infer.data)) label_arguments(as_list(model$symbol)[[1]])
-  predict_network(model, infer.data, inputs$all, ctx, FALSE, labels, inputs$states)
+  predict_network(model, infer.data, inputs$all, ctx, FALSE, inputs$states)
 }
 
 mx.infer.rnn.one <- function(
@@ -213,7 +211,8 @@ mx.infer.rnn.one <- function(
     batch <- c(input.params, infer.data$value())
   }
   infer.data$reset()
-  labels <- if ("label" %in% names(batch)) label_arguments(symbol)
+  symbol <- without_label_paths(symbol)
+  labels <- labels_among(names(batch), symbol)
   arrays <- c(batch_arrays(batch, symbol, inputs$all, labels, inputs$states), arg.params)
   arrays <- arrays[names(arrays) %in% arguments(symbol)]
   exec <- do.call(mx.simple.bind, c(list(symbol, ctx), lapply(arrays, dim)))

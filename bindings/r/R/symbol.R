@@ -48,11 +48,14 @@ mx.symbol.Variable <- function(name, ...) {
 mx.symbol.Group <- function(...) .Call(C_symbol_group, as.list(unlist(list(...))))
 
 mx.symbol.concat <- function(data, num.args = NULL, dim = NULL, name = NULL, ...) {
-  given <- list(data, ..., num_args = num.args, dim = dim, name = name)
-  compose("concat", mx.util.filter.null(given))
+  compose("concat", list(data, ..., num_args = num.args, dim = dim, name = name))
 }
 
 mx.symbol.Concat <- mx.symbol.concat
+
+mx.varg.symbol.Concat <- function(alist) compose("concat", alist)
+
+mx.varg.symbol.concat <- mx.varg.symbol.Concat
 
 mx.symbol.load <- function(file.name) .Call(C_symbol_load, path.expand(file.name))
 
@@ -170,6 +173,9 @@ graph.viz <- function(
   graph.height.px = NULL
 ) {
   as_choice(type, "type", c("graph", "vis", "dot"))
+  if (is.character(symbol)) {
+    symbol <- mx.symbol.load.json(symbol)
+  }
   dot <- drawing(symbol, shape, c(direction = sub("^TD$", "TB", direction)))
   if (type == "dot" || !requireNamespace("DiagrammeR", quietly = TRUE)) {
     return(as_page(dot))

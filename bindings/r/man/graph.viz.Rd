@@ -11,7 +11,7 @@ graph.viz(symbol, shape = NULL, direction = "TD", type = "graph",
 \method{summary}{MXSymbol}(object, shape = NULL, ...)
 }
 \arguments{
-\item{symbol, object}{A symbol.}
+\item{symbol, object}{A symbol. \code{graph.viz} also takes its JSON.}
 \item{shape}{The shape of \code{data}, or a named list of shapes.}
 \item{direction}{\code{"TD"}, \code{"LR"}, \code{"BT"} or \code{"RL"}.}
 \item{type}{\code{"graph"} or \code{"vis"} for a widget, or \code{"dot"} for Graphviz source.}

@@ -40,7 +40,8 @@ mx.unserialize(model)
 \item{xlab, ylab, ...}{For \code{matplot}.}
 }
 \value{
-\code{predict} gives the first output as an R array, with examples along the last axis.
+\code{predict} gives the first output as an R array, with examples along the last axis. It
+needs no labels: an output that is computed from them gets the iterator's, or else zeros.
 \code{mx.model.history} gives a data frame with a row for each round, if there was a metric.
 \code{mx.serialize} gives a model of plain R values, and \code{mx.unserialize} undoes that.
 }

@@ -1,6 +1,12 @@
 \name{optimizers}
 \alias{optimizers}
 \alias{mx.opt.create}
+\alias{mx.opt.sgd}
+\alias{mx.opt.nag}
+\alias{mx.opt.adam}
+\alias{mx.opt.rmsprop}
+\alias{mx.opt.adagrad}
+\alias{mx.opt.adadelta}
 \alias{mx.opt.get.updater}
 \alias{mx.lr_scheduler.FactorScheduler}
 \alias{mx.lr_scheduler.MultiFactorScheduler}
@@ -12,6 +18,12 @@ is called before each update, and may set \code{state$lr}. It finds the update's
 }
 \usage{
 mx.opt.create(name, ...)
+mx.opt.sgd(...)
+mx.opt.nag(...)
+mx.opt.adam(...)
+mx.opt.rmsprop(...)
+mx.opt.adagrad(...)
+mx.opt.adadelta(...)
 mx.opt.get.updater(optimizer, weights, ctx = NULL)
 mx.lr_scheduler.FactorScheduler(step, factor_val, stop_factor_lr = 1e-08,
   verbose = TRUE)

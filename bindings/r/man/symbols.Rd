@@ -4,6 +4,8 @@
 \alias{mx.symbol.Group}
 \alias{mx.symbol.concat}
 \alias{mx.symbol.Concat}
+\alias{mx.varg.symbol.concat}
+\alias{mx.varg.symbol.Concat}
 \alias{mx.apply}
 \alias{mx.symbol.infer.shape}
 \alias{arguments}
@@ -27,6 +29,8 @@ mx.symbol.Variable(name, ...)
 mx.symbol.Group(...)
 mx.symbol.concat(data, num.args = NULL, dim = NULL, name = NULL, ...)
 mx.symbol.Concat(data, num.args = NULL, dim = NULL, name = NULL, ...)
+mx.varg.symbol.concat(alist)
+mx.varg.symbol.Concat(alist)
 mx.apply(x, ...)
 mx.symbol.infer.shape(symbol, ...)
 arguments(x)
@@ -45,6 +49,7 @@ is.MXSymbol(x)
   the shapes of inputs by name. For \code{mx.apply}, symbols to replace variables. Otherwise
   symbols.}
 \item{data}{A list of symbols.}
+\item{alist}{The symbols to join and the options, in one list.}
 \item{num.args}{Their number.}
 \item{dim}{The axis to join along: 0 is R's last, and the default is 1.}
 \item{x, symbol}{A symbol.}

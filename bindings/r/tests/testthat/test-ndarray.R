@@ -105,3 +105,9 @@ test_that("a store sums over devices, and applies an optimizer", {
   expect_close(store$pull(1, mx.nd.zeros(1)), 8)
   expect_error(mx.kv.create("dist_sync"), class = "NotImplementedError")
 })
+
+test_that("an integer dtype refuses what it cannot hold", {
+  expect_equal(as.array(mx.nd.array(c(0, 2.5, 255), dtype = "uint8")), c(0, 2, 255))
+  expect_error(mx.nd.array(c(1, 300), dtype = "uint8"), "uint8 holds, found 300")
+  expect_error(mx.nd.array(c(1, NA), dtype = "int32"), "int32 holds, found NA")
+})

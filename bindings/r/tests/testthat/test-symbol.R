@@ -87,3 +87,11 @@ test_that("binding pairs arrays by position, and takes head gradients", {
   expect_close(exec$grad.arrays$a, c(4, 80))
   expect_null(exec$grad.arrays$b)
 })
+
+test_that("older scripts join symbols from one list, and draw JSON", {
+  parts <- c(lapply(c("a", "b"), mx.symbol.Variable), num.args = 2, name = "both")
+  net <- mx.varg.symbol.Concat(parts)
+  shapes <- mx.symbol.infer.shape(net, a = c(2, 5), b = c(3, 5))
+  expect_equal(shapes$out.shapes, list(both_output = c(5, 5)))
+  expect_equal(graph.viz(net$as.json(), type = "dot"), graph.viz(net, type = "dot"))
+})

@@ -262,3 +262,40 @@ test_that("a formula takes factors, and predicts in the response's terms", {
   table$kind[5] <- NA
   expect_error(mx.fit(price ~ ., table), "kind: .* found NA in row 5")
 })
+
+test_that("a square matrix of labels has its examples where the data has", {
+  x <- matrix(c(1, 2, 3, 5, 7, 11), 2)
+  y <- matrix(1:4, 2)
+  weights <- function(x, y, layout) {
+    mx.set.seed(1)
+    net <- mx.symbol.LinearRegressionOutput(linear(2))
+    model <- mx.model.FeedForward.create(
+      net,
+      x,
+      y,
+      num.round = 1,
+      array.layout = layout,
+      verbose = FALSE
+    )
+    values(model$arg.params)
+  }
+  expect_equal(weights(x, y, "rowmajor"), weights(t(x), t(y), "colmajor"))
+})
+
+test_that("mx.mlp drops out after its last hidden layer only, and takes a device", {
+  data <- blobs()
+  model <- mx.mlp(
+    data$x,
+    data$y,
+    c(3, 3),
+    2,
+    dropout = 0.5,
+    device = mx.cpu(),
+    optimizer = mx.opt.adam(),
+    num.round = 1,
+    array.layout = "colmajor",
+    verbose = FALSE
+  )
+  nodes <- grep("^(activation|dropout).*output$", outputs(internals(model$symbol)), value = TRUE)
+  expect_equal(sub("\\d.*", "", nodes), c("activation", "activation", "dropout"))
+})
