@@ -3,7 +3,7 @@
 
 using Moxie, Test
 
-const MODULES = [Moxie, mx, mx.nn, mx.LearningRate]
+const MODULES = [Moxie, mx, mx.nn, mx.LearningRate, mx.Momentum]
 const LONGEST_LINE = 100
 
 is_ours(T::DataType) = parentmodule(T) in MODULES || any(is_ours, T.parameters)

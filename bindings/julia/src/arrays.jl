@@ -40,6 +40,9 @@ struct NDArray{T,N} <: Tensor
     end
 end
 
+"Any vector of `NDArray`s, such as the labels and outputs that a metric gets."
+const VecOfNDArray = AbstractVector{<:NDArray}
+
 own_arrays(handles::Vector{Handle}) = NDArray[own_array(handle) for handle in handles]
 shallow_copy(lent) = @output Handle MXShallowCopyNDArray(lent)
 lent_arrays(lent::Ptr{Handle}, count) = own_arrays(map(shallow_copy, copied(lent, count)))
@@ -86,6 +89,8 @@ end
 Base.similar(x::NDArray, T::Type=eltype(x), dims::Size=size(x); ctx=context(x), writable=true) =
     NDArray{T}(undef, dims; ctx, writable)
 Base.similar(x::NDArray, dims::Size; options...) = similar(x, eltype(x), dims; options...)
+Base.similar(x::NDArray, T::Type, dim::Integer, dims::Integer...) = similar(x, T, (dim, dims...))
+Base.similar(x::NDArray, dim::Integer, dims::Integer...) = similar(x, (dim, dims...))
 
 "`mx.fill(value, dims[, ctx])` is an `NDArray` that is full of `value`, and has its type."
 fill(value::Real, dims::Size, ctx::Context=current_context()) =

@@ -82,10 +82,26 @@ end
 like(@nospecialize(x), @nospecialize(other)) =
     x isa AbstractArray && other isa NDArray ? NDArray(eltype(other), x; ctx=context(other)) : x
 
+"The engine's `&` and `|` are not bitwise, and it would compare with a number that it has cut."
+function differs_on_integers(@nospecialize(f), @nospecialize(x), @nospecialize(y))
+    x isa NDArray{<:Integer} || return false
+    f in (&, |) && return eltype(x) !== Bool
+    return f in (==, !=, <, <=, >, >=) && y isa Real && !isinteger(y)
+end
+
+"An operator's attribute is a Float64, so an integer that this would round goes as an array."
+unrounded(@nospecialize(x), @nospecialize(other)) =
+    x isa Integer && other isa NDArray{Int64} && Float64(x) != x ? [x] : x
+
 function binary(@nospecialize(f), @nospecialize(x), @nospecialize(y))
     x isa Tensor || y isa Tensor || return broadcast(f, x, y)
     # The engine cuts a number to the array's type, and divides an integer by 0 without complaint.
     x isa NDArray{<:Integer} && y isa Real && f in (/, %, mod) && abs(y) < 1 && throw(DivideError())
+    if differs_on_integers(f, x, y) || differs_on_integers(f, y, x)
+        array = x isa NDArray ? x : y
+        return like(collect(broadcast(f, on_host(x), on_host(y))), array)
+    end
+    x, y = unrounded(x, y), unrounded(y, x)
     broadcasting, one_shape, tensor_first, number_first = BINARY[f]
     y isa Real && return apply(tensor_first, Any[x], Pair{Symbol,Any}[:scalar => +y])
     x isa Real && return apply(number_first, Any[y], Pair{Symbol,Any}[:scalar => +x])
@@ -117,6 +133,7 @@ end
 Base.:+(x::Tensor) = x
 Base.:-(x::Tensor) = negative(x)
 Base.:*(x::Tensor, y::Tensor) = dot(x, y)
+Base.:*(x::NDArray{<:Any,1}, y::NDArray{<:Any,2}) = dot(size(y, 1) == 1 ? with_rank(x, 2) : x, y)
 Base.:^(x::SymbolicNode, y::Union{SymbolicNode,Real}) = binary(^, x, y)
 Base.:^(x::Real, y::SymbolicNode) = binary(^, x, y)
 Base.:^(::Irrational{:ℯ}, y::SymbolicNode) = exp(y)

@@ -14,6 +14,7 @@ struct Context
 
     Context(kind::Union{CONTEXT_TYPE,Integer}, id::Integer=0) = new(CONTEXT_TYPE(Int(kind)), id)
 end
+Context(ctx::Context) = ctx
 
 device_kind(ctx::Context) = lowercase(string(ctx.device_type))
 device_numbers(ctx::Context) = Cint(Int(ctx.device_type)), Cint(ctx.device_id)
@@ -32,15 +33,24 @@ const CONTEXT = ScopedValue(cpu())
 "The context of new arrays: `cpu()`, except inside [`@context`](@ref)."
 current_context() = CONTEXT[]
 
-"`@context ctx expression` evaluates the expression with `ctx` as the context of new arrays."
-macro context(ctx, expression)
-    return :(@with CONTEXT => $(esc(ctx)) $(esc(expression)))
+function in_context(make, arguments)
+    device..., expression = map(esc, arguments)
+    return :(@with CONTEXT => $make($(device...)) $expression)
+end
+
+"""
+    @context ctx expression
+    @context device_type [id] expression
+
+Evaluate the expression with this as the context of new arrays.
+"""
+macro context(arguments...)
+    return in_context(Context, arguments)
 end
 
 for device in (:cpu, :gpu)
     @eval macro $device(arguments...)
-        ctx = Expr(:call, $device, map(esc, arguments[1:(end - 1)])...)
-        return :(@with CONTEXT => $ctx $(esc(last(arguments))))
+        return in_context($device, arguments)
     end
     doc = "`@$device [id] expression` is `@context $device(id) expression`."
     @eval @doc $doc $(Symbol('@', device))

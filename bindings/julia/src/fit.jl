@@ -94,7 +94,8 @@ function run_epochs(native::Resource, model::FeedForward, @nospecialize(optimize
         end
         results = get(metric)
         verbosity >= 2 && @info @sprintf("== Epoch %03d/%03d ==========", state.curr_epoch, n_epoch)
-        verbosity >= 3 && log_results("Training", Any[results..., (:seconds, time() - start[])])
+        elapsed = (:time, @sprintf("%.4f seconds", time() - start[]))
+        verbosity >= 3 && log_results("Training", Any[results..., elapsed])
         if eval_data !== nothing
             validated = score(native, model, eval_data, metric)
             verbosity >= 3 && log_results("Validation", validated)

@@ -29,6 +29,13 @@ for f in (:argmax, :argmin)
     end
 end
 
+for f in (:sort, :reverse, :cumsum)
+    @eval function Base.$f(x::Tensor; dims=nothing, options...)
+        dims === nothing && return operate($(QuoteNode(f)), x; options...)
+        return operate($(QuoteNode(f)), x; axis=axis_of(dims), options...)
+    end
+end
+
 "`expand_dims(x, dim)` inserts a dimension of size 1."
 expand_dims(x::Tensor, dim::Integer) = expand_dims(x; axis=axis_of(dim))
 

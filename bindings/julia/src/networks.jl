@@ -26,7 +26,7 @@ Fully connected layers, one for each item of `spec`: a size, or a size and an ac
 has no activation unless it names one. They are called `PREFIXfc1` and so on.
 """
 function MLP(input::SymbolicNode, spec; hidden_activation::Name=:relu,
-        prefix::Name=next_name("mlp") * "_")
+        prefix::Name=Symbol(get!(DEFAULT_NAME_MANAGER, "", :mlp), :_))
     net = input
     for (i, item) in enumerate(spec)
         default = i == length(spec) ? nothing : hidden_activation

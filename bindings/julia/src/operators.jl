@@ -55,7 +55,11 @@ function apply(op::Operator, inputs::Vector{Any}, options::Options)
     if op.count_attribute !== nothing && op.count_attribute ∉ first.(options)
         push!(options, op.count_attribute => length(given))
     end
-    is_symbolic && return apply_to_symbols(op, inputs, named, options)
+    # Arrays ignore these, so that one function can build on arrays or symbols.
+    name = something(take_option!(options, :name, nothing), "")
+    manager = take_option!(options, :name_mgr, DEFAULT_NAME_MANAGER)
+    is_symbolic &&
+        return apply_to_symbols(op, get!(manager, name, lowercase(op.name)), inputs, named, options)
     return apply_to_arrays(op, in_order(op, inputs, named, options), options)
 end
 
@@ -73,16 +77,15 @@ function in_order(op::Operator, inputs::Vector{Any}, named::Options, options::Op
     isempty(named) && return inputs
     arrays = Dict(all_named(op, inputs, named))
     variables = Options([name => Variable(name) for name in keys(arrays)])
-    attributes = filter(option -> option.first ∉ (:out, :name), options)
-    node = apply_to_symbols(op, [], variables, push!(attributes, :name => ""))
+    node = apply_to_symbols(op, "", [], variables, filter(!=(:out) ∘ first, options))
     expected = list_outputs(get_children(node))
     length(expected) == length(arrays) && return Any[arrays[name] for name in expected]
     absent = join(setdiff(expected, keys(arrays)), ", ")
     throw(ArgumentError("$(op.name): expected an array for each input, found none for $absent"))
 end
 
-function apply_to_symbols(op::Operator, inputs::Vector{Any}, named::Options, options::Options)
-    name = @something take_option!(options, :name, nothing) next_name(lowercase(op.name))
+function apply_to_symbols(op::Operator, name::Name, inputs::Vector{Any}, named::Options,
+        options::Options)
     attrs = take_option!(options, :attrs, ())
     attributes = option_lists(options, UInt32)
     node = own_symbol(@output Handle MXSymbolCreateAtomicSymbol(creator_of(op), attributes...))
@@ -94,7 +97,6 @@ end
 
 function apply_to_arrays(op::Operator, inputs::Vector{Any}, options::Options)
     out = take_option!(options, :out, nothing)
-    take_option!(options, :name, nothing) # so that one function can build on arrays or symbols
     targets = Handles(out === nothing ? [] : items_of(map(writable, as_list(out))))
     count = Ref{Cint}(length(targets.pointers))
     results = Ref{Ptr{Handle}}(out === nothing ? C_NULL : pointer(targets.pointers))

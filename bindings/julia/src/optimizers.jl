@@ -50,6 +50,27 @@ update!(schedule::Union{Exp,Inv}) = (schedule.t += 1; schedule)
 
 end
 
+"What `SGD` takes as `μ_sched`, in place of `μ`."
+module Momentum
+
+import ..mx: get
+
+public Fixed, Null
+
+"`Fixed(μ)` is always `μ`."
+struct Fixed
+    μ::Float64
+end
+
+"`Null()` is no momentum."
+Null() = Fixed(0)
+
+get((; μ)::Fixed) = μ
+
+end
+
+attribute_text(momentum::Momentum.Fixed) = attribute_text(get(momentum))
+
 """
 A rule for updating weights. All take these keywords: the rate `η`, or a schedule `η_sched` from
 [`LearningRate`](@ref); the weight decay `λ`, which applies to every parameter; `scale`, which
@@ -69,7 +90,8 @@ function define_optimizer(type::Symbol, kind::Symbol, title::String; η, λ=1e-5
     @eval begin
         @doc $doc @kwdef mutable struct $type <: NativeOptimizer
             η::Float64 = $η
-            $((:($field::Float64 = $default) for (field, (_, default)) in own)...)
+            $((:($field::$(default isa Real ? Float64 : Momentum.Fixed) = $default)
+               for (field, (_, default)) in own)...)
             λ::Float64 = $λ
             clip::Float64 = 0
             scale::Float64 = 0
@@ -79,7 +101,8 @@ function define_optimizer(type::Symbol, kind::Symbol, title::String; η, λ=1e-5
     end
 end
 
-define_optimizer(:SGD, :sgd, "Gradient descent with momentum `μ`"; η=0.01, λ=1e-4, μ=(:momentum, 0))
+define_optimizer(:SGD, :sgd, "Gradient descent with momentum `μ`";
+    η=0.01, λ=1e-4, μ=(nothing, 0), μ_sched=(:momentum, :(Momentum.Fixed(μ))))
 define_optimizer(:ADAM, :adam, "Adam";
     η=0.001, β1=(:beta1, 0.9), β2=(:beta2, 0.999), ϵ=(:epsilon, 1e-8))
 define_optimizer(:AdaGrad, :adagrad, "AdaGrad"; η=0.1, ϵ=(:eps, 1e-6))

@@ -55,6 +55,6 @@ if Base.generating_output()
     end
     # Nothing of that may be saved with the package.
     GC.gc()
-    empty!(name_counts.value)
+    empty!(DEFAULT_NAME_MANAGER.counts.value)
     empty!(lent_callbacks.value)
 end

@@ -123,11 +123,29 @@ function (net::SymbolicNode)(inputs::SymbolicNode...; name::Name="", named...)
     return compose!(copy(net), name, items_of(values(named)), names_of(named))
 end
 
-const name_counts = Base.Lockable(Dict{String,Int}())
+"""
+    mx.PrefixNameManager(prefix)
 
-function next_name(stem::String)
-    count = @lock name_counts name_counts[][stem] = get(name_counts[], stem, -1) + 1
-    return string(stem, count)
+An operator's `name_mgr`, which puts the prefix before each name. `get!(manager, name, hint)` makes
+a name, from the hint and a counter if `name` is empty.
+"""
+struct PrefixNameManager
+    prefix::Symbol
+    counts::Base.Lockable{Dict{Symbol,Int},ReentrantLock}
+
+    PrefixNameManager(prefix::Name) = new(Symbol(prefix), Base.Lockable(Dict{Symbol,Int}()))
+end
+
+"A [`PrefixNameManager`](@ref) with no prefix."
+BasicNameManager() = PrefixNameManager("")
+
+"What names the nodes that are given no `name_mgr`."
+const DEFAULT_NAME_MANAGER = BasicNameManager()
+
+function Base.get!((; prefix, counts)::PrefixNameManager, name::Name, hint::Name)
+    isempty(string(name)) || return Symbol(prefix, name)
+    count = @lock counts counts[][Symbol(hint)] = get(counts[], Symbol(hint), -1) + 1
+    return Symbol(prefix, hint, count)
 end
 
 by_argument(net::SymbolicNode, @nospecialize(positional), @nospecialize(named)) = filter!(

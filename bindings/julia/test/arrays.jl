@@ -21,6 +21,9 @@ const A = Float32[1 2 3; 4 5 6]
     @test x == A && twin == zero(A)
     @test context(copy(x, cpu(1))) == cpu(1) == mx.Context(mx.CPU, 1)
     @test context(@context cpu(2) mx.zeros(1)) == cpu(2) && context(@cpu 3 mx.ones(1)) == cpu(3)
+    @test (@context mx.CPU 4 current_context()) == cpu(4)
+    @test (@context mx.GPU current_context()) == gpu(0)
+    @test size(similar(x, 3, 1)) == (3, 1) && similar(x, Int8, 3) isa NDArray{Int8,1}
     @test num_gpus() == 0
     @test_throws MXError mx.zeros((1,), gpu())
     @test_throws DimensionMismatch copy!(x, A')
@@ -92,7 +95,21 @@ end
     @test_throws DivideError NDArray([3, 4]) ./ 0.5
 end
 
+@testset "integers stay exact" begin
+    x = NDArray([1, 2, 6])
+    @test (x .>= 2.5) == [0, 0, 1] == (2.5 .< x) && (x .== 2.5) == [0, 0, 0]
+    @test (x .& 3) == [1, 2, 2] && (x .| NDArray([2])) == [3, 2, 6]
+    @test ((x .> 1) .& (x .< 6)) == [0, 1, 0]
+    @test (2^60 + 1) .- x == 2^60 .- [0, 1, 5]
+    @test (NDArray(UInt8[1, 200]) .< 300) == [1, 1]
+end
+
 @testset "Julia's axes" begin
+    square = [3.0 2; 1 4]
+    for f in (sort, reverse, cumsum), dims in 1:2
+        @test f(NDArray(square); dims) == f(square; dims)
+    end
+    @test NDArray([1.0, 2]) * NDArray([3.0 4 5]) == [3 4 5; 6 8 10]
     B = Float32.(reshape((1:24) .* 7 .% 11, 2, 3, 4))
     x, y = NDArray(A), NDArray(B)
     for f in (sum, prod, maximum, minimum), dims in (2, (1, 3))

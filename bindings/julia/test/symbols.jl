@@ -42,6 +42,15 @@
     @test occursin("fc1", sprint(io -> mx.print_summary(io, net; data=(7, 10))))
 end
 
+@testset "names" begin
+    layer(x; options...) = mx.FullyConnected(x; num_hidden=1, options...)
+    @test allunique(mx.list_arguments(layer(layer(Variable(:x); name=""); name="")))
+    name_mgr = mx.PrefixNameManager(:my_)
+    @test [mx.get_name(layer(Variable(:x); name, name_mgr)) for name in ("", :fc, "")] ==
+          [:my_fullyconnected0, :my_fc, :my_fullyconnected1]
+    @test get!(mx.BasicNameManager(), "", :hint) == :hint0
+end
+
 @testset "executors" begin
     a, b = @var a b
     X, Y = Float32[1 2; 3 4], Float32[2 1; 1 3]

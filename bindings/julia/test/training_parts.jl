@@ -42,12 +42,15 @@ end
     end
     @test (Nadam().η, Nadam().β1, Nadam().λ) == (0.001, 0.99, 1e-5)
 
-    optimizer = SGD(μ=0.5, λ=0, η_sched=mx.LearningRate.Exp(1; γ=0.5))
-    update, weight = getupdater(optimizer), NDArray([0.0])
-    update(1, NDArray([1.0]), weight)
-    update!(optimizer.η_sched)
-    update(1, NDArray([1.0]), weight)
-    @test weight == [-1 - (0.5 + 0.5)]
+    for momentum in (:μ => 0.5, :μ_sched => mx.Momentum.Fixed(0.5))
+        optimizer = SGD(; (momentum,)..., λ=0, η_sched=mx.LearningRate.Exp(1; γ=0.5))
+        update, weight = getupdater(optimizer), NDArray([0.0])
+        update(1, NDArray([1.0]), weight)
+        update!(optimizer.η_sched)
+        update(1, NDArray([1.0]), weight)
+        @test weight == [-1 - (0.5 + 0.5)]
+    end
+    @test get(mx.Momentum.Null()) == 0
     @test get(update!(mx.LearningRate.Inv(2))) ≈ 2 / sqrt(1.9)
     @test normgrad!(SGD(scale=4, clip=1.5, λ=0.25), NDArray([w]), NDArray([g])) == [2]
 end
