@@ -1,7 +1,7 @@
 #include "handles.h"
 
 #include <bit>
-#include <deque>
+#include <vector>
 
 #include "base/process.h"
 
@@ -81,7 +81,7 @@ class HandleTable {
   }
 
   ProcessMutex mutex_;
-  std::deque<Slot> slots_;
+  std::vector<Slot> slots_;
   uint32_t first_free_ = kNoSlot;
   int64_t live_ = 0;
 };

@@ -65,9 +65,10 @@ std::vector<NDArrayHandle> new_array_handles(std::span<const Array> arrays) {
 
 std::vector<autograd::Tracked> tracked_of(const NDArrayHandle* handles, int64_t count,
                                           std::string_view name) {
+  const auto list = list_of(handles, count, name);
   std::vector<autograd::Tracked> arrays;
-  for (NDArrayHandle handle : list_of(handles, count, name))
-    arrays.push_back(object_of<ArrayObject>(handle)->tracked());
+  arrays.reserve(list.size());
+  for (NDArrayHandle handle : list) arrays.push_back(object_of<ArrayObject>(handle)->tracked());
   return arrays;
 }
 

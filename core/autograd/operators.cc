@@ -101,8 +101,13 @@ void invoke(const OperationPtr& operation, std::span<const Tracked> inputs,
   std::vector<Array> results = arrays_in(outputs);
   moxie::invoke(*operation, arrays_in(inputs), results, mode().is_training,
                 records ? &recording : nullptr);
-  outputs.resize(results.size());
-  for (size_t i = 0; i < results.size(); ++i) outputs[i].array = std::move(results[i]);
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (i < outputs.size()) {
+      outputs[i].array = std::move(results[i]);
+    } else {
+      outputs.push_back({std::move(results[i])});
+    }
+  }
   if (records)
     record(std::make_shared<OperatorCall>(operation, std::move(recording)), inputs, outputs);
 }

@@ -151,6 +151,7 @@ int task_count(int64_t size, int64_t grain) {
 }
 
 void parallel_for(int64_t size, int tasks, FunctionRef<void(int64_t, int64_t, int)> body) {
+  if (tasks == 1 && size > 0) return body(0, size, 0);
   const int64_t share = size / tasks;
   const int64_t extra = size % tasks;
   parallel_tasks(tasks, [&](int task) {

@@ -60,12 +60,10 @@ bool replay(const PlanLookup& lookup, std::vector<Array>& outputs) {
   return true;
 }
 
+// `lookup` may be null.
 void run_operation(const Operation& operation, std::span<const Array> inputs,
-                   std::vector<Array>& outputs, bool is_training, Recording* recording) {
-  std::optional<PlanLookup> lookup;
-  if (!recording && replay(lookup.emplace(operation, inputs, outputs, is_training), outputs))
-    return;
-
+                   std::vector<Array>& outputs, bool is_training, Recording* recording,
+                   const PlanLookup* lookup) {
   const Signature& signature = operation.signature();
   Inputs in;
   in.expected = check_operands(operation, inputs, outputs);
@@ -129,7 +127,13 @@ void run_operation(const Operation& operation, std::span<const Array> inputs,
 void invoke(const Operation& operation, std::span<const Array> inputs, std::vector<Array>& outputs,
             bool is_training, Recording* recording) {
   in_context([&] { return operation.op().name(); },
-             [&] { run_operation(operation, inputs, outputs, is_training, recording); });
+             [&] {
+               if (recording)
+                 return run_operation(operation, inputs, outputs, is_training, recording, nullptr);
+               const PlanLookup lookup(operation, inputs, outputs, is_training);
+               if (replay(lookup, outputs)) return;
+               run_operation(operation, inputs, outputs, is_training, nullptr, &lookup);
+             });
 }
 
 std::vector<Array> invoke(std::string_view name, const std::vector<Array>& inputs,

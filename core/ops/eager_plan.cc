@@ -36,18 +36,22 @@ class EagerPlan {
   };
 
   void run(std::span<const Array> inputs, std::span<const Array> results) const {
-    const Buffer space = space_bytes > 0 ? Buffer(inputs[0].device(), space_bytes) : Buffer();
+    const Device& device = inputs[0].device();
+    alignas(kBufferAlignment) std::byte small[4096];
+    const bool is_small = device == Device{} && space_bytes <= std::ssize(small);
+    const Buffer large = is_small ? Buffer() : Buffer(device, space_bytes);
+    std::byte* const space = is_small ? small : large.data();
     std::byte* bases[kMostOperands + 1];
     std::byte** base = bases;
     for (const Array& input : inputs) *base++ = input.data();
     for (const Array& result : results) *base++ = result.data();
-    *base = space.data();
+    *base = space;
     for (const Launch& launch : launches) {
       std::byte* pointers[kMostOperands];
       std::byte** pointer = pointers;
       for (const Operand& operand : launch.operands)
         *pointer++ = bases[operand.base] + operand.offset;
-      launch.kernel->run({pointers, pointers + launch.input_count, space.data()});
+      launch.kernel->run({pointers, pointers + launch.input_count, space});
     }
   }
 

@@ -48,9 +48,9 @@ bool Tiling::is_contiguous(int operand, int64_t element_size) const {
 
 void Tiling::for_each(int64_t first, int64_t last, FunctionRef<void(const Tile&)> visit) const {
   const int rank = extents_.size();
-  Dims index = counts_;
-  int64_t rest = first;
-  for (int axis = rank - 1; axis >= 0; --axis) {
+  std::array<int64_t, kMaxRank> index;
+  std::fill_n(index.begin(), rank, 0);
+  for (int64_t rest = first, axis = rank - 1; rest > 0; --axis) {
     index[axis] = rest % counts_[axis];
     rest /= counts_[axis];
   }
