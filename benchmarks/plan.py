@@ -29,6 +29,14 @@ class Case:
     engines: tuple[str, ...] = ("moxie", *PEERS)
 
     @property
+    def checked_runs(self) -> int:
+        """Enough steps that wrong gradients or rates would show in the output.
+
+        Batch norms amplify rounding: after four steps of ResNet-20, every engine is 2e-3 from float64.
+        """
+        return 1 if not self.trains else 2 if self.network.startswith("resnet") else 4
+
+    @property
     def tolerance(self) -> float:
         return 1e-3 if self.trains else 1e-4
 

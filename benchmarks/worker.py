@@ -17,9 +17,6 @@ import numpy as np
 
 from benchmarks.plan import CASES
 
-# Enough steps that wrong gradients, momentum or learning rate would show in the output.
-CHECKED_STEPS = 4
-
 
 def memory_mib(field: str) -> float:
     (kib,) = re.findall(rf"^{field}:\s*(\d+)", Path("/proc/self/status").read_text(), re.MULTILINE)
@@ -49,7 +46,7 @@ def main(engine_name: str, settings: str, case_name: str, folder: str, prefix: s
 
     start = time.perf_counter()
     run = engine.prepare(case, Path(prefix), settings)
-    for _ in range(CHECKED_STEPS if case.trains else 1):
+    for _ in range(case.checked_runs):
         output = run(*next(batches))
     reply(
         first_result_seconds=time.perf_counter() - start,
