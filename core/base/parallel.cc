@@ -162,9 +162,24 @@ void parallel_for(int64_t size, int tasks, FunctionRef<void(int64_t, int64_t, in
 }
 
 void parallel_items(int64_t count, int tasks, FunctionRef<void(int64_t, int)> body) {
-  std::atomic<int64_t> next{0};
+  // Each task starts on a stretch of its own, so that from one kernel to the next the same core
+  // meets the same data. Then it helps with the others'.
+  struct alignas(64) Stretch {
+    std::atomic<int64_t> next;
+    int64_t end;
+  };
+  constexpr int kMostStretches = 32;
+  Stretch stretches[kMostStretches];
+  const int used = std::min(tasks, kMostStretches);
+  for (int i = 0; i < used; ++i) {
+    stretches[i].next.store(count * i / used, std::memory_order_relaxed);
+    stretches[i].end = count * (i + 1) / used;
+  }
   parallel_tasks(tasks, [&](int task) {
-    for (int64_t item = next++; item < count; item = next++) body(item, task);
+    for (int i = 0; i < used; ++i) {
+      auto& [next, end] = stretches[(task + i) % used];
+      for (int64_t item = next++; item < end; item = next++) body(item, task);
+    }
   });
 }
 

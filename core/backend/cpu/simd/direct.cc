@@ -57,7 +57,9 @@ class DirectKernel final : public Kernel {
     // Items split whichever is larger, the pixels or the weights, and so read the other repeatedly.
     tasks_ = task_count(groups_ * panels_.count(),
                         ceil_div(kProductsPerTask, depth_ * kRows * kPanelWidth));
-    if (pixels_ >= panels_.channels) {
+    // Weights that fit in the cache are not split, which keeps each pixel on one core.
+    if (pixels_ >= panels_.channels ||
+        (panels_.count() <= 2 * chunk_ && pixels_ >= 48 * int64_t{tasks_})) {
       const int64_t rows = std::clamp<int64_t>(panels_.channels / 2, 96, 384);
       bands_ = std::min(round_up(ceil_div(pixels_, rows), tasks_), groups_);
       shares_ = std::min(ceil_div(tasks_, bands_), panels_.count());
