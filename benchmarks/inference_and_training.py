@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks import models
 from benchmarks.contestant import Contestant, race
 from benchmarks.plan import CASES, ENGINES
@@ -30,6 +32,8 @@ def measure(name: str, engines: Sequence[str], rounds: int) -> list[Contestant]:
         ]
         for each in contestants[1:]:
             what = f"The output of {each.title}, against that of {contestants[0].title},"
-            assert_close(what, each.output, contestants[0].output, case.tolerance)
+            runs = (np.split(one.output, len(case.tolerances)) for one in (each, contestants[0]))
+            for found, expected, tolerance in zip(*runs, case.tolerances, strict=True):
+                assert_close(what, found, expected, tolerance)
         race(contestants, rounds)
         return contestants

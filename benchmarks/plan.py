@@ -29,16 +29,14 @@ class Case:
     engines: tuple[str, ...] = ("moxie", *PEERS)
 
     @property
-    def checked_runs(self) -> int:
-        """Enough steps that wrong gradients or rates would show in the output.
+    def tolerances(self) -> tuple[float, ...]:
+        """For the outputs of the first runs, in which wrong gradients or rates would show.
 
-        Batch norms amplify rounding: after four steps of ResNet-20, every engine is 2e-3 from float64.
+        Batch norms amplify rounding. Every engine is 2e-3 from float64 after four steps of
+        ResNet-20, and 3e-2 to 7e-2 after two of ResNet-50.
         """
-        return 1 if not self.trains else 2 if self.network.startswith("resnet") else 4
-
-    @property
-    def tolerance(self) -> float:
-        return 1e-3 if self.trains else 1e-4
+        deep = {"resnet20": (1e-3, 1e-3), "resnet50_v1": (1e-3, 0.1)}
+        return deep.get(self.network, (1e-3,) * 4) if self.trains else (1e-4,)
 
 
 CASES = {

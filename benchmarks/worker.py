@@ -46,8 +46,7 @@ def main(engine_name: str, settings: str, case_name: str, folder: str, prefix: s
 
     start = time.perf_counter()
     run = engine.prepare(case, Path(prefix), settings)
-    for _ in range(case.checked_runs):
-        output = run(*next(batches))
+    output = np.concatenate([run(*next(batches)).copy() for _ in case.tolerances])
     reply(
         first_result_seconds=time.perf_counter() - start,
         flops=engine.flops(case, Path(prefix)) if engine_name == "moxie" else 0,
