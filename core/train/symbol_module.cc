@@ -139,6 +139,10 @@ std::vector<TensorType> SymbolModule::bind(std::span<const InputType> inputs) {
   const std::vector<TensorType> types = infer(known);
   settle(types);
   forget_executors();
+  bound_shapes_.clear();
+  for (const Node* variable : variables) {
+    bound_shapes_.push_back(types[graph_.entry_id(*variable)].shape);
+  }
   std::vector<TensorType> results;
   for (const Entry& output : graph_.symbol().outputs()) {
     results.push_back(types[graph_.entry_id(output)]);
@@ -177,12 +181,33 @@ Bindings SymbolModule::bindings_for(Replica& replica, const std::vector<TensorTy
   return bindings;
 }
 
+// A label that is reshaped before its loss does not follow from the data. It is as it was bound, if
+// the data differs from the bound data in nothing but the number of rows.
+Shape SymbolModule::shape_of_absent_label(size_t i, const std::vector<Shape>& data) const {
+  if (!inference_reads_labels_ || bound_shapes_.empty()) return Shape::unknown();
+  const auto with_new_rows = [&](Shape shape) {
+    const Shape& before = bound_shapes_[0];
+    if (shape.rank() > 0 && before.rank() > 0 && data[0].rank() > 0 && shape[0] == before[0]) {
+      shape[0] = data[0][0];
+    }
+    return shape;
+  };
+  for (size_t k = 0; k < data.size(); ++k) {
+    if (data[k] != with_new_rows(bound_shapes_[k])) return Shape::unknown();
+  }
+  const Shape label = with_new_rows(bound_shapes_[i]);
+  const bool is_known = data[0] == bound_shapes_[0] || label != bound_shapes_[i];
+  return is_known ? label : Shape::unknown();
+}
+
 void SymbolModule::add_executor(Replica& replica, Replica::Kind kind) {
   parameters_.require_values();
   std::vector<TensorType> known;
   known.reserve(inputs_.size());
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    known.push_back({i < kind.shapes.size() ? kind.shapes[i] : Shape::unknown(), input_dtypes_[i]});
+    known.push_back(
+        {i < kind.shapes.size() ? kind.shapes[i] : shape_of_absent_label(i, kind.shapes),
+         input_dtypes_[i]});
   }
   // The executor infers every type itself, so this is only for inputs that are not known yet.
   if (!is_settled_ || kind.shapes.size() < inputs_.size()) {

@@ -60,6 +60,7 @@ class SymbolModule : public Module {
   // Divides the batch among the replicas, which it leaves in `shares_`.
   void load(const Feed& feed, Pass pass);
   void load(Replica& replica, std::span<const Array> batch, bool has_gradients);
+  Shape shape_of_absent_label(size_t i, const std::vector<Shape>& data) const;
   void add_executor(Replica& replica, Replica::Kind kind);
   Bindings bindings_for(Replica& replica, const std::vector<TensorType>& inputs,
                         bool has_gradients);
@@ -79,6 +80,7 @@ class SymbolModule : public Module {
 
   bool is_settled_ = false;
   std::vector<DType> input_dtypes_;
+  std::vector<Shape> bound_shapes_;  // of the inputs; empty before bind
 
   // Of the current batch.
   Pass last_pass_ = Pass::kNone;

@@ -222,3 +222,16 @@ TEST_CASE("a typed copy checks the buffer's dtype and size", "[module]") {
   CHECK_THAT(error_of(MoxieArrayCopyFromBuffer(array.get(), source, MOXIE_INT32, 1)),
              ContainsSubstring("2 elements"));
 }
+
+TEST_CASE("inference needs no label, even one that is reshaped before its loss") {
+  const Attributes flat = {{"shape", "(-1,)"}};
+  const Symbol steps =
+      Symbol::apply("Reshape", "steps", {Symbol::variable("data")}, {{"shape", "(-1, 2)"}});
+  const Symbol labels = Symbol::apply("Reshape", "flat", {Symbol::variable("softmax_label")}, flat);
+  const Module module(Symbol::apply("SoftmaxOutput", "softmax", {steps, labels}));
+  module.bind({{"data", {2, 3, 2}}, {"softmax_label", {2, 3}}});
+  for (const int64_t rows : {2, 1}) {
+    const Array data = Array::of({rows, 3, 2}, Floats(rows * 6, 1));
+    CHECK(module.forward({data}, {}, false)[0].values() == Floats(rows * 6, 0.5F));
+  }
+}
