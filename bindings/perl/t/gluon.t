@@ -162,6 +162,14 @@ subtest 'every layer takes its arguments by position' => sub {
     fails_with(sub { nn->Flatten->([[1, 2]]) }, qr/expected an NDArray/);
 };
 
+subtest 'forward gives its array in scalar context' => sub {
+    my $compiled = nn->HybridSequential->add(nn->Flatten);
+    $compiled->hybridize;
+    holds(scalar $_->forward(row), [[1, 2]])
+        for nn->Flatten, nn->Sequential->add(nn->Flatten), $compiled;
+    isa_ok(scalar nn->Flatten->forward(mx->sym->var('x')), 'AI::Moxie::Symbol');
+};
+
 subtest 'containers' => sub {
     my $branches = gluon->contrib->nn->HybridConcurrent(axis => 1);
     $branches->add(nn->Identity, nn->HybridLambda(sub { my ($F, $x) = @_; $F->negative($x) }));

@@ -43,6 +43,9 @@ sub instance_of ($value, $class) { return !!(blessed $value && $value->isa($clas
 sub is_name     ($value) { return defined $value && !ref $value && $value =~ /\A[A-Za-z_]\w*\z/ }
 sub as_list     ($value) { return ref $value eq 'ARRAY' ? @{$value} : $value // () }
 
+# Gives a list, or in scalar context the one value or a reference to several.
+sub outputs (@values) { return wantarray ? @values : @values == 1 ? $values[0] : \@values }
+
 # Whether an object's class has replaced any of these methods of its base.
 sub overrides ($object, $base, @methods) {
     return scalar grep { ($object->can($_) // 0) != ($base->can($_) // 0) } @methods;

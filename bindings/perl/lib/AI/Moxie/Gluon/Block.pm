@@ -164,7 +164,7 @@ sub call ($self, @inputs) {
     $_->[0]->($self, \@inputs) for grep { @{$_} } @{$self->{_before}};
     my @outputs = $self->forward(@inputs);
     $_->[0]->($self, \@inputs, \@outputs) for grep { @{$_} } @{$self->{_after}};
-    return wantarray ? @outputs : @outputs == 1 ? $outputs[0] : \@outputs;
+    return AI::Moxie::Util::outputs(@outputs);
 }
 
 sub AI::Moxie::Gluon::HookHandle::detach ($handle) { return @{$handle} = () }

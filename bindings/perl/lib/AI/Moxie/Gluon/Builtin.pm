@@ -52,13 +52,11 @@ sub _node_name ($self) {
 }
 
 sub hybrid_forward ($self, $F, @inputs) {
-    return @{MoxieLayerForward($self->{_layer}, \@inputs)} if $F ne 'AI::Moxie::Symbol';
-    return @{
-        MoxieLayerCompose(
-            $self->{_layer}, $self->_node_name,
-            \@inputs,        [map { $_->[1]->var } $self->_registered]
-        )
-    };
+    return AI::Moxie::Util::outputs(@{MoxieLayerForward($self->{_layer}, \@inputs)})
+        if $F ne 'AI::Moxie::Symbol';
+    my @variables = map { $_->[1]->var } $self->_registered;
+    return AI::Moxie::Util::outputs(
+        @{MoxieLayerCompose($self->{_layer}, $self->_node_name, \@inputs, \@variables)});
 }
 
 sub cast ($self, $dtype) {

@@ -94,7 +94,8 @@ sub forward ($self, @inputs) {
         if !${$trace} || ${$trace}->{revision} != $AI::Moxie::Gluon::Block::REVISION;
     $self->{_last_inputs} = ${$trace}->{inputs};
     my $results = MoxieLayerForward(${$trace}->{layer}, [@tensors[@{${$trace}->{used}}]]);
-    return @{_replaced(${$trace}->{outputs}, sub ($) { return shift @{$results} })};
+    return AI::Moxie::Util::outputs(
+        @{_replaced(${$trace}->{outputs}, sub ($) { return shift @{$results} })});
 }
 
 sub infer_shape ($self, @inputs) {

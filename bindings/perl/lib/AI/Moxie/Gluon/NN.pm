@@ -87,7 +87,7 @@ package AI::Moxie::Gluon::NN::Chain {
 
     sub _run ($self, $, @values) {
         @values = $_->call(@values) for $self->_blocks;
-        return @values;
+        return AI::Moxie::Util::outputs(@values);
     }
 }
 
