@@ -153,13 +153,14 @@ static int64_t* to_extents(SV* shape, const char* where) {
 }
 
 /* An option as the library reads it. Perl's own 15 digits would change some numbers. */
-static const char* to_option(SV* value, const char* where) {
+static const char* to_option(SV* value, const char* where, int depth) {
   SvGETMAGIC(value);
   if (!SvOK(value)) return "None";
   if (refers_to(value, SVt_PVAV)) {
+    if (depth > 8) reject(where, "a tuple that does not contain itself", value);
     SV* text = sv_2mortal(newSVpvs("("));
     for (int64_t i = 0; i < to_length(value, where); ++i) {
-      sv_catpvf(text, "%s%s", i ? ", " : "", to_option(item_of(value, i), where));
+      sv_catpvf(text, "%s%s", i ? ", " : "", to_option(item_of(value, i), where, depth + 1));
     }
     sv_catpvs(text, ")");
     return SvPV_nolen(text);
@@ -181,7 +182,7 @@ static int64_t to_options(SV* options, const char* where, void** keys, void** va
   for (HE* entry; count < size && (entry = hv_iternext(hash));) {
     if (!SvOK(HeVAL(entry))) continue;
     names[count] = to_string(hv_iterkeysv(entry), where);
-    texts[count] = to_option(HeVAL(entry), names[count]);
+    texts[count] = to_option(HeVAL(entry), names[count], 0);
     ++count;
   }
   hv_iterinit(hash);

@@ -74,6 +74,19 @@ subtest 'bad input' => sub {
     fails_with(sub { bless({}, 'AI::Moxie::NDArray')->shape },     'expected an object');
 };
 
+subtest 'a list that contains itself' => sub {
+    my $loop = [];
+    push @{$loop}, $loop;
+    fails_with(sub { mx->nd->array($loop) },                  'nested');
+    fails_with(sub { mx->nd->ones([1])->sum(axis => $loop) }, 'contain itself');
+};
+
+subtest 'filling with a large whole number' => sub {
+    my $array = mx->nd->zeros([2], dtype => 'int64');
+    $array .= 9_007_199_254_740_993;
+    is($array->aspdl->at(1), '9007199254740993');
+};
+
 subtest 'creation' => sub {
     holds(nd->zeros([1, 2]),                                   [[0, 0]]);
     holds(nd->ones(2),                                         [1,   1]);
@@ -219,7 +232,9 @@ subtest 'autograd' => sub {
 };
 
 subtest 'helpers' => sub {
-    is_deeply([zip([1, 2], [3, 4])], [[1, 3], [2, 4]]);
+    AI::Moxie::Base->import(qw(pceil pones pzeros));
+    is_deeply(pceil(pzeros(2, 1) + pones(2, 1) / 2)->unpdl, [[1, 1]]);
+    is_deeply([zip([1, 2], [3, 4])],                        [[1, 3], [2, 4]]);
     my @seen;
     enumerate(sub { push @seen, "@_" }, [qw(a b)]);
     is_deeply(\@seen, ['0 a', '1 b']);

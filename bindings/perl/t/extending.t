@@ -118,6 +118,24 @@ subtest 'buckets share what they learn' => sub {
     cmp_ok($model->score(Sequences->new(lengths => [3, 5]), $error)->{custom}, '<', 0.01);
 };
 
+package Counted {
+    use Mouse;
+    use AI::Moxie::Function::Parameters;
+    extends 'AI::Moxie::Accuracy';
+
+    method update ($labels, $outputs) {
+        $self->sum_metric($self->sum_metric + 3);
+        return $self->num_inst($self->num_inst + 4);
+    }
+}
+
+subtest 'a built-in metric that is made to do its own counting' => sub {
+    my $metric = Counted->new;
+    $metric->update([], []);
+    is_deeply([$metric->get], ['accuracy', 0.75]);
+    fails_with(sub { mx->metric->Accuracy->num_inst }, 'not implemented');
+};
+
 subtest 'an optimizer' => sub {
     my $store = mx->kv->create;
     $store->init('w', mx->nd->ones([1]));

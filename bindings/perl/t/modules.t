@@ -122,6 +122,8 @@ subtest 'checkpoints' => sub {
     $reader->load_params("$folder/params");
     ok(same(weight_of($reader), weight_of($whole)));
     fails_with(sub { $reader->set_params({}, {}) }, 'fc_');
+    fails_with(sub { $reader->set_params({%{$arguments}, spare => $points}, {}, allow_extra => 0) },
+        'spare');
 
     fitted(num_epoch => 2)->save_checkpoint("$folder/part", 2, 1);
     for my $with_states (0, 1) {
@@ -161,6 +163,57 @@ subtest 'inputs go by name' => sub {
     $model->bind(data_shapes => $data->provide_data, for_training => 0);
     $model->init_params;
     holds($model->predict($data), [9, 18]);
+};
+
+subtest 'states' => sub {
+    my $sum = mx->sym->var('data') + mx->sym->var('total', shape => [0, 2]);
+    my $model =
+        mx->mod->Module($sum, state_names => ['total'], context => [mx->cpu(0), mx->cpu(1)]);
+    $model->bind(data_shapes => [['data', [2, 2]]], inputs_need_grad => 1);
+    $model->init_params;
+    my $ones = mx->nd->ones([2, 2]);
+    for (1 .. 3) {
+        $model->forward(mx->io->DataBatch(data => [$ones]));
+        $model->set_states(states => $model->get_outputs(0));
+    }
+    holds($model->get_states->[0], [[3, 3], [3, 3]]);
+    $model->backward([$ones]);
+    is(scalar @{$model->get_input_grads}, 1);
+    is_deeply([$model->get_params], [{}, {}]);
+    $model->reshape(data_shapes => [['data', [4, 2]]]);
+    $model->set_states(value => 5);
+    holds($model->predict(mx->nd->ones([4, 2])), [([6, 6]) x 4]);
+    fails_with(sub { $model->set_states([$ones, $ones]) }, 'expected 1 states, found 2');
+};
+
+subtest 'the batch size that divides gradients is that of the binding' => sub {
+    for my $layout (qw(NT TN)) {
+        my $model = mx->mod->Module(
+            mx->sym->var('data')->broadcast_add(mx->sym->var('bias', shape => [1])));
+        $model->bind(data_shapes => [mx->io->DataDesc('data', [2, 4], layout => $layout)]);
+        $model->set_params(arg_params => {bias => mx->nd->zeros([1])});
+        $model->init_optimizer(optimizer_params => {learning_rate => 1});
+        $model->forward(mx->io->DataBatch(data => [mx->nd->ones([3, 4])]));
+        $model->backward([mx->nd->ones([3, 4])]);
+        $model->update;
+        holds(($model->get_params)[0]{bias}, [$layout eq 'NT' ? -12 / 2 : -12 / 4]);
+    }
+};
+
+subtest 'several contexts do not divide time' => sub {
+    my $model =
+        mx->mod->Module(mx->sym->var('data')->flip(axis => 0), context => [mx->cpu(0), mx->cpu(1)]);
+    $model->bind(data_shapes => [mx->io->DataDesc('data', [2, 2], layout => 'TN')]);
+    $model->init_params;
+    $model->forward(mx->io->DataBatch(data => [mx->nd->array([[1, 2], [3, 4]])]));
+    holds($model->get_outputs->[0], [[3, 4], [1, 2]]);
+};
+
+subtest 'going on from where an iterator is' => sub {
+    my ($model, $rows) = (fitted(), batches);
+    is(scalar @{$rows}, 4) for 1, 2;
+    $model->score($rows, 'acc', num_batch => 1, reset => 0);
+    close_to($model->predict($rows, reset => 0), $model->predict($points->slice([16, 49])));
 };
 
 subtest 'monitors' => sub {

@@ -9,7 +9,12 @@ use Exporter        qw(import);
 use List::Util      ();
 use PDL;
 
-our @EXPORT = qw(as_array assert bisect_left cat dog enumerate pdl pdl_shuffle product svd zip);
+our @EXPORT    = qw(as_array assert bisect_left cat dog enumerate pdl pdl_shuffle product svd zip);
+our @EXPORT_OK = qw(pceil pones pzeros);
+
+sub pzeros (@dims) { return PDL->zeroes(@dims) }
+sub pones  (@dims) { return PDL->ones(@dims) }
+sub pceil  ($pdl)  { return PDL::ceil($pdl) }
 
 sub zip (@lists) {
     my $code = ref $lists[0] eq 'CODE' ? shift @lists : undef;
@@ -72,7 +77,8 @@ A copy with the last dimension reordered, by default at random.
 
 =item pdl, cat, dog, svd
 
-Those of L<PDL>.
+Those of L<PDL>. Its C<zeroes>, C<ones> and C<ceil> are exported on request, as C<pzeros>, C<pones> and
+C<pceil>.
 
 =back
 

@@ -31,6 +31,7 @@ sub next ($self) {
 sub list ($self, @) {
     my @batches;
     while (my $batch = $self->next) { push @batches, $batch }
+    $self->reset;
     return \@batches;
 }
 
@@ -38,21 +39,23 @@ sub _arrays ($given) {
     return [map { AI::Moxie::NDArray->_from($_) } as_list($given)];
 }
 
-# The library's iterator over any object that has the methods. `bucket_of` numbers a batch's key.
-sub _native ($self, $bucket_of) {
+# The library's iterator over any object that has the methods, with a module's buckets and states.
+sub _adapted ($self, $module, $resets) {
     my @counts =
         map { scalar @{AI::Moxie::DataDesc->_list($self->$_)} } qw(provide_data provide_label);
-    my $next = sub () {
+    my @states = $module->_states;
+    my $next   = sub () {
         my $batch = $self->next or return;
         my @lists = map { _arrays(scalar $batch->$_) } qw(data label);
         my @found = map { scalar @{$_} } @lists;
         fail(sprintf 'expected batches of %d data and %d labels, as provided, found %d and %d',
             @counts, @found)
             if "@found" ne "@counts";
-        return (@lists, 0 + ($batch->pad // 0), $bucket_of->($batch->bucket_key));
+        push @{$lists[0]}, @states;
+        return (@lists, 0 + ($batch->pad // 0), $module->_bucket_of($batch->bucket_key));
     };
-    return MoxieCustomIteratorCreate(@counts,
-        {start => sub ($) { $self->reset; return }, next => $next});
+    return MoxieCustomIteratorCreate($counts[0] + @states,
+        $counts[1], {start => sub ($) { $self->reset if $resets; return }, next => $next});
 }
 
 package AI::Moxie::DataBatch {

@@ -71,8 +71,8 @@ package AI::Moxie::MXDataIter {
     sub getpad    ($self) { return $self->{batch}->pad }
 
     # The library reads its own iterator directly, unless a subclass has a say.
-    sub _native ($self, $bucket_of) {
-        return $self->SUPER::_native($bucket_of)
+    sub _native ($self) {
+        return undef
             if AI::Moxie::Util::overrides($self, __PACKAGE__, qw(next reset));
         delete $self->{ahead};
         return $self->handle;
@@ -200,7 +200,8 @@ Both have an accessor for each argument.
 =head1 METHODS OF AN ITERATOR
 
 C<next> or C<< <$iterator> >> gives a batch, or undef at the end, and C<@$iterator> all that are
-left. C<reset> starts a new pass. C<provide_data> and C<provide_label> list C<DataDesc>s.
+left, after which it resets. C<reset> starts a new pass.
+C<provide_data> and C<provide_label> list C<DataDesc>s.
 
 =head1 YOUR OWN
 

@@ -33,7 +33,7 @@ package AI::Moxie::EvalMetric {
     sub BUILD ($self, $) { return AI::Moxie::EvalMetric::reset($self) }
 
     sub reset ($self) {
-        $self->$_($self->num ? [(0) x $self->num] : 0) for qw(sum_metric num_inst);
+        $self->{$_} = $self->num ? [(0) x $self->num] : 0 for qw(sum_metric num_inst);
         return;
     }
 
@@ -77,7 +77,6 @@ package AI::Moxie::Metric::Builtin {
     sub BUILD ($self, $) {
         my $kind = $self->_kind;
         $self->{name} //= $NAMES{$kind} // join '_', $kind, $self->options->{top_k} // ();
-        delete @{$self}{qw(sum_metric num_inst)};    # The library keeps them.
         return $self->{native} = MoxieMetricCreate($kind, $self->options);
     }
 
@@ -86,8 +85,23 @@ package AI::Moxie::Metric::Builtin {
             $outputs);
     }
 
-    sub reset ($self) { return MoxieMetricReset($self->{native}) }
-    sub get   ($self) { return ($self->name, MoxieMetricGet($self->{native})) }
+    # The library keeps its sums to itself. These are for a subclass that does its own counting.
+    before [qw(sum_metric num_inst)] => sub ($self, @) {
+        AI::Moxie::Util::fail(
+            'sum_metric and num_inst of a built-in metric are not implemented: use get')
+            if !AI::Moxie::Util::overrides($self, __PACKAGE__, 'update');
+    };
+
+    sub reset ($self) {
+        $self->SUPER::reset;
+        return MoxieMetricReset($self->{native});
+    }
+
+    sub get ($self) {
+        return $self->{num_inst}
+            ? $self->SUPER::get
+            : ($self->name, MoxieMetricGet($self->{native}));
+    }
 
     sub _natives ($self) {
         return AI::Moxie::Util::overrides($self, __PACKAGE__, qw(update reset))

@@ -4,7 +4,7 @@ use v5.26;
 use warnings;
 use experimental 'signatures';
 
-use parent qw(AI::Moxie::Module::Base AI::Moxie::Module::Parameters);
+use parent qw(AI::Moxie::Module::Base AI::Moxie::Module::Parameters AI::Moxie::Module::States);
 
 use AI::Moxie::IO;
 use AI::Moxie::KVStore;
@@ -14,11 +14,12 @@ use AI::Moxie::NDArray::Convert qw(dtype_code);
 use AI::Moxie::Optimizer;
 use AI::Moxie::Symbol;
 use AI::Moxie::Util qw(arguments as_list fail install);
+use List::Util      ();
 
 my $NO_BUCKET = -1;
 
 for my $field (
-    qw(symbol logger data_names label_names data_shapes label_shapes for_training inputs_need_grad params_initialized)
+    qw(symbol logger data_names label_names state_names data_shapes label_shapes for_training inputs_need_grad params_initialized)
     )
 {
     install(__PACKAGE__, $field => sub ($self) { return $self->{$field} });
@@ -38,8 +39,7 @@ sub new ($class, @given) {
         @given
     );
     AI::Moxie::Symbol::_check_symbols('Module', $self->{symbol});
-    fail('state_names is not implemented: list the states among the data')
-        if @{$self->{state_names} // []};
+    $self->{state_names} = [as_list($self->{state_names})];
     $self->{logger}  //= AI::Moxie::Logging->get_logger;
     $self->{context} //= AI::Moxie::Context->current_context;
     $self->{data_names} = [as_list($self->{data_names} // 'data')];
@@ -83,16 +83,21 @@ sub _inputs ($self) {
     } qw(data label);
 }
 
+sub _batch_axis ($self) {
+    return List::Util::max(0, AI::Moxie::DataDesc->get_batch_axis($self->data_shapes->[0]->layout));
+}
+
 sub _create ($self) {
+    my %options = (
+        device => join(', ', as_list($self->{context})),
+        %{$self}{qw(work_load_list grad_req inputs_need_grad)}
+    );
+    # The library divides a batch along the first axis, which for these would cut through time.
+    @options{qw(device work_load_list)} = ((as_list($self->{context}))[0], undef)
+        if $self->_batch_axis;
     my @definition = (
-        $self->symbol,
-        $self->data_names,
-        $self->label_names,
-        $self->{fixed_param_names} // [],
-        {
-            device => join(', ', as_list($self->{context})),
-            %{$self}{qw(work_load_list grad_req inputs_need_grad)}
-        }
+        $self->symbol, [@{$self->data_names}, @{$self->state_names}],
+        $self->label_names, $self->{fixed_param_names} // [], \%options
     );
     return $self->{shared_module}
         ? MoxieModuleCreateShared($self->{shared_module}->_bound, @definition)
@@ -112,6 +117,11 @@ sub _bind_shapes ($self, $handle) {
     # The loss operators take whole labels as floats too.
     my @dtypes = map { dtype_code($_) } (map { $_->dtype } @{$self->data_shapes}),
         map { $_->dtype =~ /float/ ? $_->dtype : 'float32' } @{$self->label_shapes};
+    splice @dtypes, scalar @inputs;    # Some labels may have no name in this symbol.
+    $self->_allocate_states;
+    my @states = $self->_states;
+    push @inputs, map { [$self->state_names->[$_], $states[$_]->shape] } keys @states;
+    push @dtypes, map { dtype_code($_->dtype) } @states;
     return MoxieModuleBind($handle, [map { $_->[0] } @inputs], [map { $_->[1] } @inputs], \@dtypes);
 }
 
@@ -166,8 +176,7 @@ sub init_optimizer ($self, @given) {
         if !ref $options->{kvstore};    # Only to check the type.
     my $settings  = $options->{optimizer_params} // {learning_rate => 0.01};
     my $optimizer = AI::Moxie::Optimizer->create($options->{optimizer}, $settings);
-    # The library's own default divides by the size of the batch.
-    $optimizer->rescale_grad(undef)
+    $optimizer->rescale_grad(1 / $self->data_shapes->[0]->shape->[$self->_batch_axis])
         if !ref $options->{optimizer} && !defined $settings->{rescale_grad};
     $self->_use_optimizer($optimizer);
     MoxieModuleResumeTraining($self, @{delete $self->{resume_from}}) if $self->{resume_from};
@@ -179,6 +188,7 @@ sub forward ($self, $batch, @given) {
     my @arrays   = map { AI::Moxie::DataIter::_arrays(scalar $batch->$_) } qw(data label);
     # A training pass needs labels, which a batch to predict does not have.
     $is_train = 0 if !@given && !@{$arrays[1]} && @{$self->label_names};
+    push @{$arrays[0]}, $self->_states;
     return MoxieModuleForward($self->_bound, @arrays, $is_train);
 }
 
@@ -192,17 +202,21 @@ sub forward_backward ($self, $batch) {
     return $self->backward;
 }
 
-sub _per_device ($arrays, @given) {
+sub _per_device ($, $arrays, @given) {
     return arguments('merge_multi_context=1', @given)->{merge_multi_context}
         ? $arrays
         : [map { [$_] } @{$arrays}];
 }
 
-sub update      ($self)         { return MoxieModuleUpdate($self->_bound) }
-sub get_outputs ($self, @given) { return _per_device(MoxieModuleGetOutputs($self->_bound), @given) }
+sub update ($self) { return MoxieModuleUpdate($self->_bound) }
+
+sub get_outputs ($self, @given) {
+    return $self->_per_device(MoxieModuleGetOutputs($self->_bound), @given);
+}
 
 sub get_input_grads ($self, @given) {
-    return _per_device(MoxieModuleGetInputGradients($self->_bound), @given);
+    my $gradients = MoxieModuleGetInputGradients($self->_bound);
+    return $self->_per_device([@{$gradients}[keys @{$self->data_names}]], @given);
 }
 sub update_metric ($self, $metric, $labels) { return $metric->update($labels, $self->get_outputs) }
 sub install_monitor ($self, $monitor)       { return $monitor->install($self) }
@@ -225,7 +239,7 @@ AI::Moxie::Module - a symbol with its parameters, to train and to predict with
 
 =over
 
-=item Module(symbol =>, data_names => ['data'], label_names =>, context =>, fixed_param_names =>, logger =>)
+=item Module(symbol =>, data_names => ['data'], label_names =>, context =>, fixed_param_names =>, state_names =>, logger =>)
 
 Also C<new>. The labels are by default the variables whose names end in C<label>. Several contexts
 divide each batch, in the shares of C<work_load_list>.
@@ -255,11 +269,11 @@ C<init_params> and C<init_optimizer>, and:
 
 See L<AI::Moxie::Callback>; each option may list several.
 
-=item score($iterator, $metric, num_batch =>, batch_end_callback =>, score_end_callback =>)
+=item score($iterator, $metric, num_batch =>, reset => 1, batch_end_callback =>, score_end_callback =>)
 
 A reference to a hash of the metric's values.
 
-=item predict($iterator_or_array, num_batch =>, merge_batches => 1, always_output_list => 0)
+=item predict($iterator_or_array, num_batch =>, reset => 1, merge_batches => 1, always_output_list => 0)
 
 The output for all rows, without padding; a reference to a list if there are several.
 
@@ -287,6 +301,11 @@ Shapes are lists of C<DataDesc>s or of C<[$name, $shape]>. Batches of other size
 
 =item get_outputs, get_input_grads, update_metric($metric, \@labels), install_monitor($monitor)
 
+=item get_states, set_states(states => \@arrays), set_states(value => $number)
+
+The variables in C<state_names> are inputs that the module keeps. They start as zeros, and only
+C<set_states> changes them.
+
 =item symbol, data_names, label_names, output_names, data_shapes, label_shapes, output_shapes
 
 =item binded, for_training, params_initialized, optimizer_initialized
@@ -299,7 +318,7 @@ Shapes are lists of C<DataDesc>s or of C<[$name, $shape]>. Batches of other size
 
 =item get_params, set_params(\%arguments, \%states, allow_missing => 0, force_init => 1)
 
-Both copy. Names that the symbol lacks are ignored.
+Both copy. Names that the symbol lacks are ignored, unless C<< allow_extra => 0 >> is given.
 
 =item save_params($path), load_params($path)
 

@@ -166,7 +166,7 @@ sub as_in_context ($self, $context) {
 
 sub set ($self, $value) {
     return $self->_invoke('_set_value', [], {src => $value // 'undef', out => $self})
-        if !ref $value;
+        if !ref $value && $self->dtype ne 'int64';    # An attribute is a double, with fewer digits.
     $value = $self->_operand($value);
     $value = $value->broadcast_to($self->shape) if "@{$value->shape}" ne "@{$self->shape}";
     return $value->copyto($self);

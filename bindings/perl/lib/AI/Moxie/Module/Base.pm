@@ -14,13 +14,15 @@ use AI::Moxie::Util qw(arguments as_list fail instance_of);
 use Scalar::Util    qw(blessed);
 use Time::HiRes     qw(time);
 
-sub _iterator ($self, $iterator) {
-    fail('expected an iterator, found ' . (ref $iterator || $iterator))
-        if !blessed $iterator || !$iterator->can('next');
-    my $adapt = $iterator->can('_native') // \&AI::Moxie::DataIter::_native;
-    return $iterator->$adapt(sub ($key) {
-        return $self->_bucket_of($key);
-    });
+sub _check_iterator ($iterator) {
+    return if blessed $iterator && $iterator->can('next');
+    return fail('expected an iterator, found ' . (ref $iterator || $iterator // 'undef'));
+}
+
+sub _iterator ($self, $iterator, $resets = 1) {
+    _check_iterator($iterator);
+    my $native = $resets && !$self->_states && $iterator->can('_native') && $iterator->_native;
+    return $native || AI::Moxie::DataIter::_adapted($iterator, $self, $resets);
 }
 
 sub _report ($callbacks, $epoch, $batch, $metric) {
@@ -57,7 +59,7 @@ sub fit ($self, $train, @given) {
         kvstore= optimizer= optimizer_params= force_rebind= force_init=
         initializer= arg_params= aux_params= allow_missing=
         SIGNATURE
-    my $iterator = $self->_iterator($train);
+    _check_iterator($train);
     $self->bind(
         data_shapes  => $train->provide_data,
         label_shapes => scalar $train->provide_label,
@@ -85,20 +87,15 @@ sub fit ($self, $train, @given) {
     $hooks{batch} =
         sub ($epoch, $done) { return _report(\@after_batch, $epoch, $done - 1, $metric) }
         if @after_batch;
-    MoxieModuleFit($self, $iterator, [$metric->_natives], @{$options}{qw(begin_epoch num_epoch)},
-        \%hooks);
+    MoxieModuleFit($self, $self->_iterator($train),
+        [$metric->_natives], @{$options}{qw(begin_epoch num_epoch)}, \%hooks);
     $train->reset;
     return;
 }
 
-sub _batch_limit ($options) {
-    fail('reset => 0 is not implemented') if !$options->{reset};
-    return $options->{num_batch} // -1;
-}
-
 sub score ($self, $data, $metric, @given) {
     my $options =
-        arguments('* num_batch= batch_end_callback= score_end_callback= reset=1 epoch=0', @given);
+        arguments('* num_batch=-1 batch_end_callback= score_end_callback= reset=1 epoch=0', @given);
     $metric = AI::Moxie::Metric->create($metric);
     my $batches = 0;
     # A metric that comes last is the loop's hook for the end of a batch.
@@ -110,10 +107,8 @@ sub score ($self, $data, $metric, @given) {
             }
         }
     );
-    MoxieModuleScore(
-        $self->_bound,          $self->_iterator($data),
-        _batch_limit($options), [$metric->_natives, $hook]
-    );
+    MoxieModuleScore($self->_bound, $self->_iterator($data, $options->{reset}),
+        $options->{num_batch}, [$metric->_natives, $hook]);
     _report($options->{score_end_callback}, $options->{epoch}, $batches, $metric);
     return $metric->get_name_value;
 }
@@ -131,15 +126,15 @@ sub iter_predict ($self, $data, @given) {
 }
 
 sub predict ($self, $data, @given) {
-    my $options = arguments('* num_batch= merge_batches=1 reset=1 always_output_list=0', @given);
+    my $options = arguments('* num_batch=-1 merge_batches=1 reset=1 always_output_list=0', @given);
     if (grep { instance_of($data, $_) } qw(AI::Moxie::NDArray PDL)) {
         $data = AI::Moxie::NDArray->_from($data);
         $data = AI::Moxie::NDArrayIter->new(data => $data, batch_size => $data->len);
     }
     return [map { $_->[0] } $self->iter_predict($data, %{$options}{qw(num_batch reset)})]
         if !$options->{merge_batches};
-    my $outputs =
-        MoxieModulePredict($self->_bound, $self->_iterator($data), _batch_limit($options));
+    my $outputs = MoxieModulePredict($self->_bound, $self->_iterator($data, $options->{reset}),
+        $options->{num_batch});
     return @{$outputs} == 1 && !$options->{always_output_list} ? $outputs->[0] : $outputs;
 }
 

@@ -8,7 +8,7 @@ use experimental 'signatures';
 
 use AI::Moxie::Initializer;
 use AI::Moxie::Native qw(/^MoxieModule/);
-use AI::Moxie::Util   qw(arguments fail);
+use AI::Moxie::Util   qw(arguments fail is_name);
 
 my ($ALLOW_MISSING, $ALLOW_EXTRA) = (1, 2);
 
@@ -31,13 +31,13 @@ sub _split ($arrays) {
     return @parts{qw(arg aux)};
 }
 
-sub _assign ($self, $arguments, $states, $allows_missing) {
+sub _assign ($self, $arguments, $states, $allows_missing, $allows_extra) {
     my $arrays = _joined($arguments, $states);
     return MoxieModuleSetParameters(
         $self->_bound,
         [keys %{$arrays}],
         [map { AI::Moxie::NDArray->_from($_) } values %{$arrays}],
-        $ALLOW_EXTRA | ($allows_missing ? $ALLOW_MISSING : 0)
+        ($allows_extra ? $ALLOW_EXTRA : 0) | ($allows_missing ? $ALLOW_MISSING : 0)
     );
 }
 
@@ -49,22 +49,32 @@ sub _fill_missing ($self, $initializer) {
 
 sub init_params ($self, @given) {
     my $options =
-        arguments('initializer= * arg_params= aux_params= allow_missing= force_init= allow_extra=',
+        arguments('initializer= * arg_params= aux_params= allow_missing= force_init= allow_extra=1',
         @given);
     return        if $self->_bound->{params_initialized} && !$options->{force_init};
     $self->_renew if $self->{params_initialized};    # The library fills only what has no value.
     my ($arguments, $states) = @{$options}{qw(arg_params aux_params)};
-    $self->_assign($arguments, $states,
-               $options->{allow_missing}
+    $self->_assign(
+        $arguments,
+        $states,
+        $options->{allow_missing}
             || !$arguments
-            || (!$states && @{$self->symbol->list_auxiliary_states}));
+            || (!$states && @{$self->symbol->list_auxiliary_states}),
+        $options->{allow_extra}
+    );
     return $self->_fill_missing($options->{initializer} // AI::Moxie::Uniform->new(0.01));
 }
 
-sub set_params ($self, $arguments, $states = undef, @given) {
-    my $options = arguments('allow_missing= force_init=1 allow_extra=', @given);
+sub set_params ($self, @given) {
+    my @hashes = map { is_name($given[0]) ? undef : shift @given } 1, 2;
+    my $options =
+        arguments('allow_missing= force_init=1 allow_extra=1 * arg_params= aux_params=', @given);
     return if $self->{params_initialized} && !$options->{force_init};
-    $self->_assign($arguments, $states, $options->{allow_missing});
+    $self->_assign(
+        $hashes[0] // $options->{arg_params},
+        $hashes[1] // $options->{aux_params},
+        @{$options}{qw(allow_missing allow_extra)}
+    );
     my $uniform = AI::Moxie::Uniform->new(0.01);
     return $self->_fill_missing(
         sub ($name, $zeros) { $uniform->($name, $zeros) if $name =~ /(?:weight|gamma|_var)$/ });

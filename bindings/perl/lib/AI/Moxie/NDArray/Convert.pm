@@ -69,15 +69,16 @@ sub to_pdl ($array) {
 }
 
 # PDL alone would pad ragged lists, and read undef and words as numbers.
-sub _shape_of ($source) {
-    return reverse $source->dims if instance_of($source, 'PDL');
+sub _shape_of ($source, $depth = 0) {
+    fail('array: expected lists nested at most 64 deep') if $depth > 64;
+    return reverse $source->dims                         if instance_of($source, 'PDL');
     if (ref $source ne 'ARRAY') {
         return if looks_like_number($source) || (defined $source && $source eq !1);
         fail(
             'array: expected a number, an array reference or a PDL, found ' . ($source // 'undef'));
     }
     return scalar @{$source} if !grep { ref || !looks_like_number($_) } @{$source};
-    my ($first, @others) = map { join 'x', _shape_of($_) } @{$source};
+    my ($first, @others) = map { join 'x', _shape_of($_, $depth + 1) } @{$source};
     $_ eq $first or fail("array: expected rows of one shape, found ($first) and ($_)") for @others;
     return (scalar @{$source}, split /x/, $first);
 }
