@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.contestant import ENVIRONMENT
-from cli.cli_support import write_idx
 from harness import BUILD, networks
+from harness.arrays import write_idx
 from harness.packages import LANGUAGES, command_for
 
 ROWS = 3200
@@ -62,7 +62,8 @@ class Trainer:
 
 def commands(folder: Path) -> dict[str, list[object]]:
     rng = np.random.default_rng(0)
-    images, labels = rng.integers(256, size=(ROWS, 28, 28)), rng.integers(10, size=ROWS)
+    images = rng.integers(256, size=(ROWS, 28, 28)).astype(np.float32)
+    labels = rng.integers(10, size=ROWS).astype(np.float32)
     write_idx(folder / "train-images-idx3-ubyte", images)
     write_idx(folder / "train-labels-idx1-ubyte", labels)
     data, symbol = folder / "data.params", folder / "lenet-symbol.json"

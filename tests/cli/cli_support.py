@@ -1,7 +1,6 @@
 """Runs the built programs, and writes small files for them without Moxie's help."""
 
 import csv
-import gzip
 import io
 import json
 import os
@@ -70,12 +69,6 @@ def write_rows(path: str | Path, rows: list[list[object]], separator: str = ",")
 
 def write_csv(path: str | Path, rows: np.ndarray) -> None:
     np.savetxt(path, rows, delimiter=",", fmt="%.9g")
-
-
-def write_idx(path: Path, array: np.ndarray) -> None:
-    header = struct.pack(f">{array.ndim + 1}i", 0x800 + array.ndim, *array.shape)
-    contents = header + array.astype(np.uint8).tobytes()
-    path.write_bytes(gzip.compress(contents) if path.suffix == ".gz" else contents)
 
 
 def write_params(path: str, arrays: dict[str, np.ndarray]) -> None:

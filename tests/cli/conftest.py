@@ -6,11 +6,12 @@ from cli_support import (
     moxie,
     stripes,
     write_csv,
-    write_idx,
     write_linear_symbol,
     write_params,
     write_photos,
 )
+
+from harness.arrays import write_idx
 
 
 @pytest.fixture(autouse=True)

@@ -12,9 +12,9 @@ import pytest
 from cpp_support import CXX, PROGRAMS, build_project, install
 from PIL import Image
 
-from cli.cli_support import moxie, stripes, write_csv, write_idx, write_photos
+from cli.cli_support import moxie, stripes, write_csv, write_photos
 from harness import ROOT, networks
-from harness.arrays import assert_close
+from harness.arrays import assert_close, write_idx
 from harness.mxnet_module import MXNetModule
 from harness.packages import VERSION, guide_blocks, output_of
 

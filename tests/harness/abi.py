@@ -111,7 +111,7 @@ class Predictor:
         """The next call overwrites the result. Python's share of the time is kept small."""
         c = self.library.functions
         if (
-            c.MXPredSetInput(self.handle, b"data", byref(c_char.from_buffer(data)), data.size)
+            c.MXPredSetInput(self.handle, b"data", byref(c_char.from_buffer(data.data)), data.size)
             or c.MXPredForward(self.handle)
             or c.MXPredGetOutput(self.handle, 0, *self.output_buffer)
         ):

@@ -1,6 +1,10 @@
-"""Seeded inputs, and the one way in which results are compared."""
+"""Seeded inputs, their files, and the one way in which results are compared."""
 
+import gzip
+import struct
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,3 +40,9 @@ def assert_close(
     error = float(np.abs(actual - expected).max())
     if not (np.isfinite(error) and error <= allowed):
         raise AssertionError(f"{what} is off by {error:.3g}, where {allowed:.3g} is allowed")
+
+
+def write_idx(path: Path, array: NDArray[Any]) -> None:
+    header = struct.pack(f">{array.ndim + 1}i", 0x800 + array.ndim, *array.shape)
+    contents = header + array.astype(np.uint8).tobytes()
+    path.write_bytes(gzip.compress(contents) if path.suffix == ".gz" else contents)

@@ -14,9 +14,9 @@ from pathlib import Path
 import mxnet as mx
 import numpy as np
 
-from cli.cli_support import moxie, stripes, write_idx, write_params
+from cli.cli_support import moxie, stripes, write_params
 from harness import ROOT, networks
-from harness.arrays import assert_close
+from harness.arrays import assert_close, write_idx
 from harness.mxnet_module import MXNetModule
 from harness.packages import ACTIVATED, VERSION, guide_blocks, output_of
 

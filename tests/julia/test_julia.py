@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from julia_support import EXAMPLES, HERE, JULIA, install
 
-from cli.cli_support import moxie, stripes, write_idx
+from cli.cli_support import moxie, stripes
 from harness import ROOT, networks
-from harness.arrays import assert_close
+from harness.arrays import assert_close, write_idx
 from harness.mxnet_module import MXNetModule
 from harness.packages import guide_blocks, output_of
 

@@ -9,9 +9,9 @@ import pytest
 from perl_support import EXAMPLES, PERL, install
 from PIL import Image
 
-from cli.cli_support import stripes, write_idx, write_params
+from cli.cli_support import stripes, write_params
 from harness import ROOT
-from harness.arrays import assert_close
+from harness.arrays import assert_close, write_idx
 from harness.mxnet_module import MXNetModule
 from harness.packages import guide_blocks, output_of
 

@@ -7,9 +7,9 @@ import pytest
 from PIL import Image
 from r_support import EXAMPLES, RSCRIPT, install_elsewhere, last_number
 
-from cli.cli_support import moxie, stripes, write_idx
+from cli.cli_support import moxie, stripes
 from harness import ROOT, networks
-from harness.arrays import assert_close
+from harness.arrays import assert_close, write_idx
 from harness.mxnet_module import MXNetModule
 from harness.packages import guide_blocks, output_of
 
