@@ -17,11 +17,11 @@ std::vector<float> pixels_of(const std::string& path, int64_t side) {
 
 int main(int argc, char** argv) try {
   if (argc < 5) {
-    throw std::invalid_argument("usage: classify_images SYMBOL.json WEIGHTS.params SIDE IMAGE...");
+    throw std::invalid_argument("usage: classify_images PREFIX EPOCH SIDE IMAGE...");
   }
   const int64_t side = std::stoi(argv[3]);
   const auto predictor =
-      moxie::Predictor::load(moxie::Symbol::load(argv[1]), argv[2], {{"data", {1, 3, side, side}}});
+      moxie::Predictor::load(argv[1], std::stoi(argv[2]), {{"data", {1, 3, side, side}}});
   for (const char* path : std::span(argv + 4, argv + argc)) {
     const std::vector<float> scores = predictor(pixels_of(path, side));
     const auto best = std::ranges::max_element(scores);

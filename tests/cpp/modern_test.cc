@@ -1,5 +1,6 @@
 // moxie/moxie.hpp, against values that were worked out by hand.
 #include <array>
+#include <fstream>
 #include <moxie/moxie.hpp>
 #include <thread>
 
@@ -227,9 +228,10 @@ void layers_train_plainly_and_compiled() {
 }
 
 Predictor line_predictor() {
-  save_arrays("line.params",
+  regression().save("served-symbol.json");
+  save_arrays("served-0002.params",
               {{"arg:fc_weight", Array::from({2}, {1, 1})}, {"arg:fc_bias", Array::from({1})}});
-  return Predictor::load(regression(), "line.params", {{"data", {2, 1}}});
+  return Predictor::load("served", 2, {{"data", {2, 1}}});
 }
 
 void predictors_share_weights_between_threads() {
@@ -241,9 +243,11 @@ void predictors_share_weights_between_threads() {
   EXPECT(first == Floats({3, 5}) && other == Floats({19}));
   EXPECT_ERROR("3", predictor(Floats{1, 2, 3}));
   EXPECT_ERROR("-1", predictor.reshaped({{"data", {-1, 1}}}));
-  EXPECT_ERROR("absent.params", Predictor::load(regression(), "absent.params", {}));
-  const auto half = Predictor::load(ops::cast(regression(), {.dtype = DType::kFloat16}),
-                                    "line.params", {{"data", {1, 1}}});
+  EXPECT_ERROR("served-0003.params", Predictor::load("served", 3, {{"data", {2, 1}}}));
+  std::ostringstream bytes;
+  bytes << std::ifstream("served-0002.params", std::ios::binary).rdbuf();
+  const Predictor half(ops::cast(regression(), {.dtype = DType::kFloat16}), bytes.view(),
+                       {{"data", {1, 1}}});
   EXPECT_ERROR("is float16", half(Floats{1}));
 }
 

@@ -60,17 +60,16 @@ def test_classify_images_with_a_published_model():
     expected = MXNetModule(model, (1, 3, 112, 112)).predict(
         np.float32(face.transpose(2, 0, 1)[None])
     )
-    files = [f"{model}-symbol.json", f"{model}-0000.params"]
-    _, best, score = output_of(PROGRAMS / "classify_images", *files, 112, "face.png").split()
+    _, best, score = output_of(PROGRAMS / "classify_images", model, 0, 112, "face.png").split()
     assert int(best) == expected.argmax()
     assert float(score) == pytest.approx(expected.max(), rel=1e-3)
 
 
 def test_classify_images():
-    mx.sym.mean(mx.sym.var("data"), axis=(2, 3)).save("net.json")
-    mx.nd.save("net.params", {})
+    mx.sym.mean(mx.sym.var("data"), axis=(2, 3)).save("net-symbol.json")
+    mx.nd.save("net-0000.params", {})
     Image.new("RGB", (20, 10), (10, 250, 120)).save("a.png")
-    found = output_of(PROGRAMS / "classify_images", "net.json", "net.params", 8, "a.png")
+    found = output_of(PROGRAMS / "classify_images", "net", 0, 8, "a.png")
     assert found == "a.png 1 250\n"
 
 

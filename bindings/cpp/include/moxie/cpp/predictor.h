@@ -4,8 +4,6 @@
 #include <moxie/cpp/symbol.h>
 #include <mxnet/c_predict_api.h>
 
-#include <fstream>
-
 namespace moxie::inline v1 {
 
 /// A model, bound to shapes of float32 inputs. One thread uses it at a time; `reshaped` makes
@@ -25,18 +23,13 @@ class Predictor : public ownership::Handle<PredictorHandle, MXPredFree> {
         static_cast<int>(parameters.size()), device.type, device.id, given.size, given.keys.data(),
         given.offsets.data(), given.extents.data()));
   }
-  /// Reads a .params file.
-  static Predictor load(const Symbol& symbol, const std::string& path, const Shapes& inputs,
+  /// Opens PREFIX-symbol.json and PREFIX-EPOCH.params, which may have any size.
+  static Predictor load(const std::string& prefix, int64_t epoch, const Shapes& inputs,
                         Device device = {}) {
-    std::ostringstream bytes;
-    if (!(bytes << std::ifstream(detail::c_string(path), std::ios::binary).rdbuf())) {
-      detail::fail(path, ": expected a file of parameters, found none that can be read");
-    }
-    try {
-      return {symbol, bytes.view(), inputs, device};
-    } catch (const Error& error) {
-      detail::fail(path, ": ", error.what());
-    }
+    const detail::ShapeColumns list(inputs);
+    return Predictor(detail::ask<PredictorHandle>(
+        MoxiePredictorLoad, detail::c_string(prefix), epoch, device.type, device.id, list.size,
+        list.keys.data(), list.ranks.data(), list.values.data(), nullptr));
   }
 
   /// Another predictor on the same weights, for other shapes or another thread.
