@@ -1,7 +1,7 @@
 """C++: the typed functions of moxie::ops, and the same operators as mxnet-cpp spells them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from generator.registry import PUBLIC_PREFIXES, Argument, Operator, Registry, capitalized
 
@@ -37,6 +37,13 @@ OLD_TYPES = {
 OLD_OPTIONALS = re.compile(
     r"Dropout\.cudnn_off|.*\.use_length|(pick|topk|sort|argsort)\.axis|slice_axis\.end"
 )
+# A function takes every input, so programs also pass those that an attribute switches off.
+OLD_SWITCHES = {
+    r"(FullyConnected|.*[cC]onvolution.*)\.bias": "!no_bias",
+    r"LeakyReLU\.gamma": "act_type == LeakyReLUActType::kPrelu",
+    r"RNN\.state_cell": "mode == RNNMode::kLstm",
+    r"RNN\.sequence_length": "use_sequence_length",
+}
 # Programs include these too. Each stands for the whole package.
 OLD_PARTS = "executor io kvstore monitor ndarray operator optimizer symbol"
 OLD_HEADERS = {
@@ -120,8 +127,7 @@ def old_choices(argument: Argument) -> list[str]:
 
 
 def old_enumeration(op: Operator, argument: Argument) -> str:
-    name = next(name for name in op.names if name[0] != "_")
-    return capitalized(name) + pascal_case(argument.name)
+    return capitalized(op.name) + pascal_case(argument.name)
 
 
 def old_parameter(op: Operator, argument: Argument) -> str:
@@ -142,17 +148,20 @@ def old_parameter(op: Operator, argument: Argument) -> str:
     return f"{kind} {argument.name}" + ("" if argument.required else f" = {default}")
 
 
-def old_step(argument: Argument) -> str:
+def old_step(op: Operator, argument: Argument) -> str:
     if argument.type == "input_list":
         return f"({argument.name})"
     value = argument.name
+    for pattern, is_on in OLD_SWITCHES.items():
+        if re.fullmatch(pattern, f"{op.name}.{argument.name}"):
+            value = f"{is_on} ? {value} : Symbol()"
     if argument.choices:
         choices = ", ".join(f'"{choice}"' for choice in old_choices(argument))
         value = f"moxie_detail::choice({{{choices}}}, static_cast<size_t>({value}))"
     return f'.{"SetInput" if argument.is_input else "SetParam"}("{argument.name}", {value})'
 
 
-def old_functions(op: Operator, names: Iterable[str]) -> Iterator[str]:
+def old_functions(op: Operator) -> Iterator[str]:
     for each in op.attributes:
         if each.choices:
             values = ", ".join(f"k{capitalized(choice)}" for choice in old_choices(each))
@@ -161,20 +170,20 @@ def old_functions(op: Operator, names: Iterable[str]) -> Iterator[str]:
     parameters = [old_parameter(op, each) for each in arguments]
     named = ", ".join(["const std::string& symbol_name", *parameters])
     passed = ", ".join(["std::string()", *(each.name for each in arguments)])
-    steps = "".join(f"\n      {old_step(each)}" for each in op.arguments)
-    for name in names:
-        yield comment("\n".join([op.doc, *(f"@param {a.name} {a.description}" for a in arguments)]))
-        yield f"inline Symbol {name}({named}) {{\n"
-        yield f'  return Operator("{op.name}"){steps}\n      .CreateSymbol(symbol_name);\n}}\n'
-        yield f"inline Symbol {name}({', '.join(parameters)}) {{\n"
-        yield f"  return ::mxnet::cpp::{name}({passed});\n}}\n\n"
+    steps = "".join(f"\n      {old_step(op, each)}" for each in op.arguments)
+    yield comment("\n".join([op.doc, *(f"@param {a.name} {a.description}" for a in arguments)]))
+    yield f"inline Symbol {op.name}({named}) {{\n"
+    yield f'  return Operator("{op.name}"){steps}\n      .CreateSymbol(symbol_name);\n}}\n'
+    yield f"inline Symbol {op.name}({', '.join(parameters)}) {{\n"
+    yield f"  return ::mxnet::cpp::{op.name}({passed});\n}}\n\n"
 
 
 def old_ops(registry: Registry) -> Iterator[str]:
     yield HEADER.format("mxnet-cpp/symbol.h") + "namespace mxnet {\nnamespace cpp {\n\n"
     for op in registry.operators:
-        if names := [name for name in op.names if name[0] != "_"]:
-            yield from old_functions(op, names)
+        # As in MXNet, an alias gets none: programs have their own `pad`, `flip` and `normal`.
+        if op.name[0] != "_":
+            yield from old_functions(op)
     yield "}  // namespace cpp\n}  // namespace mxnet\n"
 
 

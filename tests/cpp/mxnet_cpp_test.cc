@@ -9,6 +9,8 @@ using namespace mxnet::cpp;
 struct Error {};
 struct Options {};
 struct Handle {};
+const int pad = 1, flip = 2, normal = 3;
+static_assert(pad + flip == normal, "");
 
 namespace {
 
@@ -58,7 +60,24 @@ void logs_and_checks() {
   EXPECT(printed(dmlc::optional<int>()) == "None" && *dmlc::optional<int>(3) == 3);
   EXPECT(printed(Shape(2)) == "(2,)" && printed(Shape(-1, 3)) == "(-1,3)");
   const Extents extents = {3, 4};
-  EXPECT(printed(mxnet::TShape(extents.begin(), extents.end())) == "(3, 4)");
+  EXPECT(printed(mxnet::TShape(extents.begin(), extents.end())) == "[3,4]");
+  EXPECT_WORDS(logged_by([] { LOG_EVERY_N(INFO, 1) << setw(3) << list<int>(2).size(); }), ":   2");
+}
+
+template <class T>
+string reread(const string& text) {
+  istringstream in(text);
+  T value;
+  return in >> value ? printed(value) : "failed at " + printed(value);
+}
+
+void shapes_from_text() {
+  EXPECT(reread<Shape>(" (3, -1 )") == "(3,-1)" && reread<Shape>("(3L,)") == "(3,)");
+  EXPECT(reread<Shape>("7") == "(7,)" && reread<Shape>("()") == "()");
+  EXPECT(reread<nnvm::Tuple<float>>("[0.5, 2]") == "[0.5,2]");
+  for (const char* text : {"", "(1", "(1,", "(1 2)", "(1]", "(,)", "(1.5)", "(9999999999)"}) {
+    EXPECT(reread<Shape>(text) == "failed at ()");
+  }
 }
 
 void arrays() {
@@ -155,6 +174,17 @@ void generated_functions() {
   EXPECT(FullyConnected(x, Symbol(), Symbol(), 1).ListOutputs()[0] == "fullyconnected0_output");
 }
 
+void inputs_that_are_switched_off() {
+  const Symbol x("x"), w("w"), b("b"), h("h"), c("c"), n("n");
+  EXPECT(FullyConnected(x, w, b, 1, true).ListArguments() == Names({"x", "w"}));
+  EXPECT(Deconvolution(x, w, b, Shape(2, 2), 1).ListArguments() == Names({"x", "w"}));
+  EXPECT(LeakyReLU(x, w).ListArguments() == Names({"x"}));
+  EXPECT(LeakyReLU(x, w, LeakyReLUActType::kPrelu).ListArguments() == Names({"x", "w"}));
+  EXPECT(RNN(x, w, h, c, n, 2, 1, RNNMode::kLstm).ListArguments() == Names({"x", "w", "h", "c"}));
+  EXPECT(RNN(x, w, h, c, n, 2, 1, RNNMode::kGru).ListArguments() == Names({"x", "w", "h"}));
+  EXPECT_ERROR("length", softmax(x, n));
+}
+
 Symbol regression() {
   const Symbol fc = FullyConnected("fc", Symbol("data"), Symbol("w"), Symbol("b"), 1);
   return LinearRegressionOutput("loss", fc, Symbol("label"));
@@ -172,6 +202,10 @@ void symbols_and_executors() {
   net.SetAttribute("mood", "calm");
   EXPECT(net.Copy().ListAttributes()["mood"] == "calm" && net.GetName() == "loss");
   EXPECT_ERROR("'fc'", net.GetInternals()["fc"]);
+  const Symbol twice = square("a", square("a", Symbol("x")));
+  EXPECT_NEAR(evaluate(twice.GetInternals()["a_output"], NDArray(Floats{3})), {9});
+  EXPECT_ERROR("not implemented", net.GetBackendSymbol("TensorRT"));
+  EXPECT_ERROR("not implemented", contrib::InitTensorRTParams(net, nullptr, nullptr));
   EXPECT_ERROR("null", Symbol().ListArguments());
   EXPECT_ERROR("expected enough shapes", net.SimpleBind(kCpu, {}));
 
@@ -221,8 +255,11 @@ float after_two_updates(const string& name) {
 class Halving : public Optimizer {
   string GetType() const override { return "halving"; }
   void Update(int index, NDArray weight, NDArray /*grad*/) override {
-    if (index == 13) throw test::OwnError();
+    CreateState_(index, weight);
     weight *= 0.5;
+  }
+  void CreateState_(int index, NDArray /*weight*/) override {
+    if (index == 13) throw test::OwnError();
   }
 };
 
@@ -241,6 +278,9 @@ void optimizers() {
   sgd.SetParam("lr", 1)->SetParam("momentum", 0.5)->Update(7, weight, NDArray(Floats{1}));
   sgd.SetParam("lr", 2)->SetParam("rescale_grad", 3)->Update(7, weight, NDArray(Floats{1}));
   EXPECT(weight.At(0) == -1 - (0.5 + 6));
+  sgd.SetParam("momentum", 0)->Update(7, weight, NDArray(Floats{1}));
+  sgd.SetParam("momentum", 0.5)->Update(7, weight, NDArray(Floats{1}));
+  EXPECT(weight.At(0) == -7.5 - 6 - 6);
   EXPECT_ERROR("'fast'", sgd.SetParam("lr", "fast")->Update(7, weight, weight));
   EXPECT_ERROR("momentun", sgd.SetParam("momentun", 1)->Update(7, weight, weight));
 
@@ -248,8 +288,11 @@ void optimizers() {
   scheduled.SetParam("lr", 8)->SetLRScheduler(
       unique_ptr<LRScheduler>(new FactorScheduler(1, 0.5, 3)));
   const NDArray sum_of_rates(Floats{0});
-  for (int i = 0; i < 4; ++i) scheduled.Update(0, sum_of_rates, NDArray(Floats{-1}));
-  EXPECT(sum_of_rates.At(0) == 8 + 8 + 4 + 3);
+  const string log = logged_by([&] {
+    for (int i = 0; i < 5; ++i) scheduled.Update(0, sum_of_rates, NDArray(Floats{-1}));
+  });
+  EXPECT(sum_of_rates.At(0) == 8 + 8 + 4 + 3 + 3 && count(log.begin(), log.end(), '\n') == 2);
+  EXPECT_WORDS(log, "Update[2]: Change learning rate to 4\n");
 }
 
 float spread_of(Initializer&& initializer, const Shape& shape = Shape(300, 100)) {
@@ -361,8 +404,9 @@ void memory_is_flat() {
 
 int main() {
   KVStore::SetType("local");  // which keeps a handle
-  return test::run({CASE(logs_and_checks), CASE(arrays), CASE(files), CASE(operators_on_arrays),
-                    CASE(generated_functions), CASE(symbols_and_executors), CASE(iterators),
-                    CASE(optimizers), CASE(initializers), CASE(metrics), CASE(monitors),
-                    CASE(stores), CASE(memory_is_flat)});
+  return test::run({CASE(logs_and_checks), CASE(shapes_from_text), CASE(arrays), CASE(files),
+                    CASE(operators_on_arrays), CASE(generated_functions),
+                    CASE(inputs_that_are_switched_off), CASE(symbols_and_executors),
+                    CASE(iterators), CASE(optimizers), CASE(initializers), CASE(metrics),
+                    CASE(monitors), CASE(stores), CASE(memory_is_flat)});
 }

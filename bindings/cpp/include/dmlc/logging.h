@@ -88,6 +88,7 @@ T&& not_null(T&& pointer, const char* file, int line, const char* text) {
 #define LOG(LEVEL) DMLC_LOG(k##LEVEL)
 #define LOG_IF(LEVEL, CONDITION) !(CONDITION) ? (void)0 : DMLC_LOG(k##LEVEL)
 #define LG LOG(INFO)
+#define LOG_EVERY_N(LEVEL, N) DMLC_LOG(k##LEVEL)  // every time, as in MXNet
 #define VLOG(VERBOSITY) LOG(INFO)
 
 #define CHECK(CONDITION) LOG_IF(FATAL, !(CONDITION)) << "Check failed: " #CONDITION ": "
@@ -108,6 +109,7 @@ T&& not_null(T&& pointer, const char* file, int line, const char* text) {
 #define DMLC_DEBUG_ONLY
 #endif
 #define DLOG(LEVEL) DMLC_DEBUG_ONLY DMLC_LOG(k##LEVEL)
+#define DLOG_IF(LEVEL, CONDITION) DMLC_DEBUG_ONLY LOG_IF(LEVEL, CONDITION)
 #define DCHECK(CONDITION) DMLC_DEBUG_ONLY CHECK(CONDITION)
 #define DCHECK_EQ(A, B) DMLC_DEBUG_ONLY CHECK_EQ(A, B)
 #define DCHECK_NE(A, B) DMLC_DEBUG_ONLY CHECK_NE(A, B)

@@ -28,6 +28,7 @@ class optional {
     return value_;
   }
   const T& operator*() const { return value(); }
+  T& operator*() { return const_cast<T&>(value()); }
   bool operator==(const optional& other) const {
     return has_value_ == other.has_value_ && (!has_value_ || value_ == other.value_);
   }

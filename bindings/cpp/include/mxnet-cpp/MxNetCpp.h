@@ -1,6 +1,7 @@
 // MXNet's C++ package, for programs that were written for it. docs/cpp.md is the guide.
 #pragma once
 
+#include <mxnet-cpp/contrib.h>
 #include <mxnet-cpp/initializer.h>
 #include <mxnet-cpp/io.h>
 #include <mxnet-cpp/kvstore.h>

@@ -8,19 +8,24 @@
 
 // Programs rely on getting these from here.
 #include <algorithm>
+#include <array>
 #include <cassert>
 #include <chrono>
+#include <cinttypes>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <functional>
+#include <iomanip>
 #include <iterator>
+#include <list>
 #include <numeric>
 #include <random>
 #include <set>
 #include <tuple>
+#include <typeindex>
 #include <unordered_map>
 
 namespace mxnet {

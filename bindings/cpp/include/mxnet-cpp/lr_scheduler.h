@@ -30,12 +30,16 @@ class FactorScheduler : public LRScheduler {
 
   float GetLR(unsigned num_update) override {
     moxie_detail::check(MoxieOptimizerSetLearningRate(schedule_.handle(), base_lr_));
-    return static_cast<float>(moxie_detail::ask<double>(
+    const auto rate = static_cast<float>(moxie_detail::ask<double>(
         MoxieOptimizerGetScheduledRate, schedule_.handle(), std::max(num_update, 1U)));
+    LOG_IF(INFO, rate != base_lr_ && rate != last_rate_)
+        << "Update[" << num_update << "]: Change learning rate to " << rate;
+    return last_rate_ = rate;
   }
 
  private:
   ::moxie::ownership::Handle<MoxieOptimizer, MoxieOptimizerFree> schedule_;
+  float last_rate_ = 0;
 };
 
 }  // namespace cpp

@@ -46,6 +46,9 @@ class Optimizer {
     return lrScheduler_ ? lrScheduler_->GetLR(num_update_) : number("lr");
   }
   float GetWD_(int /*index*/) { return number("wd"); }
+  /// For a subclass to override, and to call from its `Update`.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): overrides spell it so.
+  virtual void CreateState_(int /*index*/, NDArray /*weight*/) {}
 
   std::map<std::string, std::string> params_{{"lr", "0.01"}, {"wd", "0"}};
   std::map<int, unsigned> count_;
@@ -54,6 +57,8 @@ class Optimizer {
   std::unique_ptr<LRScheduler> lrScheduler_;
 
  private:
+  friend class MoxieBuiltinOptimizer;
+
   float number(const char* name) {
     moxie_detail::PlainStream text;
     float value = 0;
@@ -96,19 +101,24 @@ class MoxieBuiltinOptimizer : public Optimizer {
     if (type_ != "sgd" && type_ != "signum") options.erase("momentum");
     const decltype(optimizer_) made(
         moxie_detail::ask_with<MoxieOptimizer>(options, MoxieOptimizerCreate, type_.c_str()));
-    if (updater_.handle()) {
+    // The state has a momentum only while that is on, so switching it starts afresh.
+    const bool has_momentum =
+        options.count("momentum") > 0 && params_.count("momentum") > 0 && number("momentum") != 0;
+    if (updater_.handle() && has_momentum == has_momentum_) {
       moxie_detail::check(MoxieUpdaterSetOptimizer(updater_.handle(), made.handle()));
     } else {
       updater_ =
           decltype(updater_)(moxie_detail::ask<MoxieUpdater>(MoxieUpdaterCreate, made.handle()));
     }
     optimizer_ = made;
+    has_momentum_ = has_momentum;
     applied_ = params_;
   }
 
   std::string type_;
   ::moxie::Options defaults_;
   std::map<std::string, std::string> applied_;
+  bool has_momentum_ = false;
   ::moxie::ownership::Handle<MoxieOptimizer, MoxieOptimizerFree> optimizer_;
   ::moxie::ownership::Handle<MoxieUpdater, MoxieUpdaterFree> updater_;
 };

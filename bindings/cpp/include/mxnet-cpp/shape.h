@@ -34,11 +34,13 @@ struct Shape {
 
   /// As in "(2,3)" and "(2,)".
   friend std::ostream& operator<<(std::ostream& out, const Shape& shape) {
-    std::string text;
-    for (const index_t extent : shape.extents_) {
-      text += (text.empty() ? "" : ",") + std::to_string(static_cast<int>(extent));
-    }
-    return out << "(" + text + (shape.ndim() == 1 ? ",)" : ")");
+    const std::vector<int> extents(shape.extents_.begin(), shape.extents_.end());
+    return out << "(" + moxie_detail::joined(extents, ",") + (shape.ndim() == 1 ? ",)" : ")");
+  }
+  friend std::istream& operator>>(std::istream& in, Shape& shape) {
+    Tuple<int> extents;
+    if (in >> extents) shape.CopyFrom(extents.begin(), extents.end());
+    return in;
   }
 
  private:

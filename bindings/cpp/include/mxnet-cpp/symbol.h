@@ -41,11 +41,15 @@ class Symbol : public ::moxie::ownership::Handle<SymbolHandle, MXSymbolFree> {
 
   Symbol Copy() const { return make(MXSymbolCopy, handle()); }
   Symbol GetInternals() const { return make(MXSymbolGetInternals, handle()); }
+  Symbol GetBackendSymbol(const std::string& backend) const {
+    return make(MXGenBackendSubgraph, handle(), moxie_detail::c_string(backend));
+  }
   Symbol operator[](int index) const {
     return make(MXSymbolGetOutput, handle(), static_cast<mx_uint>(index));
   }
+  /// The first output of that name.
   Symbol operator[](const std::string& index) const {
-    return Symbol(moxie_detail::output_named(handle(), index));
+    return (*this)[static_cast<int>(moxie_detail::output_index(ListOutputs(), index))];
   }
 
   SymbolHandle GetHandle() const { return handle(); }

@@ -58,12 +58,10 @@ Names names_from(Function function, Arguments... arguments) {
   return {names, names + count};
 }
 
-inline SymbolHandle output_named(SymbolHandle symbol, const std::string& name) {
-  const Names names = names_from(MXSymbolListOutputs, symbol);
-  const auto count = std::count(names.begin(), names.end(), name);
-  if (count != 1) fail("expected one output named '", name, "', found ", count, " in ", names);
-  const auto index = std::find(names.begin(), names.end(), name) - names.begin();
-  return ask<SymbolHandle>(MXSymbolGetOutput, symbol, static_cast<uint32_t>(index));
+inline uint32_t output_index(const Names& outputs, const std::string& name) {
+  const auto found = std::find(outputs.begin(), outputs.end(), name);
+  if (found == outputs.end()) fail("expected one of the outputs ", outputs, ", found '", name, "'");
+  return static_cast<uint32_t>(found - outputs.begin());
 }
 
 inline std::string symbol_name(SymbolHandle symbol) {

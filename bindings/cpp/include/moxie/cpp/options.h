@@ -48,10 +48,15 @@ std::string text_of(const T& value) {
 }
 
 template <class T>
-std::string text_of(const std::vector<T>& values) {
+std::string joined(const std::vector<T>& values, const char* separator) {
   std::string text;
-  for (const T& value : values) text += (text.empty() ? "" : ", ") + detail::text_of(value);
-  return "(" + text + ")";
+  for (const T& value : values) text += (text.empty() ? "" : separator) + detail::text_of(value);
+  return text;
+}
+
+template <class T>
+std::string text_of(const std::vector<T>& values) {
+  return "(" + detail::joined(values, ", ") + ")";
 }
 
 // Throws an Error whose message is the parts in turn.

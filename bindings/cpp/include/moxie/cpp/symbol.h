@@ -67,7 +67,10 @@ class Symbol : public ownership::Handle<SymbolHandle, MXSymbolFree> {
   Symbol internals() const { return make(MXSymbolGetInternals, handle()); }
   Symbol operator[](uint32_t index) const { return make(MXSymbolGetOutput, handle(), index); }
   Symbol operator[](const std::string& output) const {
-    return Symbol(detail::output_named(handle(), output));
+    const Names names = outputs();
+    const auto count = std::count(names.begin(), names.end(), output);
+    if (count > 1) detail::fail("expected one output named '", output, "', found ", count);
+    return (*this)[detail::output_index(names, output)];
   }
 
   /// Throws unless the known shapes settle all others.
