@@ -36,6 +36,23 @@ int make_bucket(void* maker, int64_t key, SymbolHandle* symbol) {
   return in_callback(make) ? MOXIE_CONTINUE : -1;
 }
 
+int is_interrupted(void* /*user_data*/) {
+  return !in_callback([] {
+    jclass threads = env()->FindClass("java/lang/Thread");
+    check_pending();
+    jmethodID current = env()->GetStaticMethodID(threads, "currentThread", "()Ljava/lang/Thread;");
+    jmethodID ask = env()->GetMethodID(threads, "isInterrupted", "()Z");
+    jobject thread = env()->CallStaticObjectMethod(threads, current);
+    check_pending();
+    const bool answer = env()->CallBooleanMethod(thread, ask);
+    check_pending();
+    if (answer) raise("java/util/concurrent/CancellationException", "the thread was interrupted");
+  });
+}
+
+// It is never ended, since a loop may run inside a callback of another, which still needs it.
+void watch_for_interrupts() { check(MoxieSetInterruptCheck(is_interrupted, nullptr)); }
+
 const Natives natives(
     kNative,
     {
@@ -121,6 +138,7 @@ const Natives natives(
         method("moduleFit",
                [](Handle module, Handle iterator, const Handles& metrics, int64_t begin,
                   int64_t end, jobject listener) {
+                 watch_for_interrupts();
                  check(MoxieModuleFit(module, iterator, metrics.size(),
                                       metrics.as<MoxieMetric>().data(), begin, end,
                                       report_progress<false>, report_progress<true>, listener));
@@ -134,11 +152,13 @@ const Natives natives(
                }),
         method("moduleScore",
                [](Handle module, Handle iterator, int64_t max_batches, const Handles& metrics) {
+                 watch_for_interrupts();
                  check(MoxieModuleScore(module, iterator, max_batches, metrics.size(),
                                         metrics.as<MoxieMetric>().data()));
                }),
         method("modulePredict",
                [](Handle module, Handle iterator, int64_t max_batches) {
+                 watch_for_interrupts();
                  return get_list<NewHandles, int64_t, const NDArrayHandle*>(
                      MoxieModulePredict, module, iterator, max_batches);
                }),

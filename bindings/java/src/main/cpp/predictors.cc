@@ -6,17 +6,6 @@
 namespace moxie::jni {
 namespace {
 
-using Packed = PackedShapes<uint32_t, uint32_t>;
-
-void* create(const std::string& json, jobject parameters, int device_type, int device_id,
-             const Texts& names, const Shapes& shapes, const Ints& dtypes) {
-  const Packed packed(shapes);
-  return get(MXPredCreateEx, json.c_str(), env()->GetDirectBufferAddress(parameters),
-             env()->GetDirectBufferCapacity(parameters), device_type, device_id, names.size(),
-             names.data(), packed.offsets.data(), packed.extents.data(), names.size(), names.data(),
-             dtypes.data());
-}
-
 jfloatArray row_of(jobject rows, jsize index) {
   jobject row = env()->GetObjectArrayElement(static_cast<jobjectArray>(rows), index);
   check_pending();
@@ -59,14 +48,17 @@ std::vector<float> buffer_for(int count, int element_bytes) {
 const Natives natives(
     kNative,
     {
-        method("predictorCreate",
-               [](const std::string& json, jobject parameters, int device_type, int device_id,
+        method("predictorLoad",
+               [](const std::string& prefix, int64_t epoch, int device_type, int device_id,
                   const Texts& names, const Shapes& shapes, const Ints& dtypes) {
-                 return create(json, parameters, device_type, device_id, names, shapes, dtypes);
+                 const RankedShapes given(shapes);
+                 return get(MoxiePredictorLoad, prefix.c_str(), epoch, device_type, device_id,
+                            names.size(), names.data(), given.ranks.data(), given.extents.data(),
+                            dtypes.data());
                }),
         method("predictorReshape",
                [](Handle predictor, const Texts& names, const Shapes& shapes) {
-                 const Packed packed(shapes);
+                 const PackedShapes<uint32_t, uint32_t> packed(shapes);
                  return get(MXPredReshape, names.size(), names.data(), packed.offsets.data(),
                             packed.extents.data(), predictor);
                }),

@@ -186,11 +186,16 @@ class ModuleTest {
                 .run()
                 .size()
             < 500);
-    Fit endless = newModule().fit(batches(false)).epochs(Integer.MAX_VALUE);
+    Module trained = newModule();
+    Fit endless = trained.fit(batches(false)).epochs(Integer.MAX_VALUE);
     assertThrows(
         CancellationException.class,
         endless.onEpoch(progress -> Thread.currentThread().interrupt())::run);
+    assertThrows(
+        CancellationException.class, () -> trained.score(batches(false), Metric.accuracy()));
+    assertThrows(CancellationException.class, () -> trained.predict(batches(false)));
     assertTrue(Thread.interrupted());
+    assertEquals(1, trained.predict(batches(false)).size());
   }
 
   @Test

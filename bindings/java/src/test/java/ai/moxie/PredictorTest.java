@@ -20,7 +20,6 @@ import ai.moxie.javaapi.ResourceScope;
 import ai.moxie.javaapi.Shape;
 import ai.moxie.javaapi.Symbol;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -102,8 +101,7 @@ class PredictorTest {
         MoxieException.class,
         "fc",
         () -> new Predictor(prefix, 0, new DataDesc("data", Shape.of(1, 3))));
-    assertFails(
-        UncheckedIOException.class, "net-0007.params", () -> new Predictor(prefix, 7, PAIR));
+    assertFails(MoxieException.class, "net-0007.params", () -> new Predictor(prefix, 7, PAIR));
     assertFails(MoxieException.class, "x-symbol.json", () -> new Predictor(prefix + "x", 0, PAIR));
     NDArray.save(prefix + "-0001.params", Map.of("arg:fc_bias", NDArray.ones(2)));
     assertFails(MoxieException.class, "fc_weight", () -> new Predictor(prefix, 1, PAIR));

@@ -5,7 +5,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CancellationException;
 import java.util.function.Consumer;
 
 /**
@@ -194,9 +193,6 @@ public final class Fit {
     private final List<Progress> history = new ArrayList<>();
 
     long[] progress(boolean endsEpoch, long epoch, long batches) {
-      if (Thread.currentThread().isInterrupted()) {
-        throw new CancellationException("training was interrupted in epoch " + epoch);
-      }
       if (!endsEpoch && batchCallbacks.isEmpty()) {
         return new long[1];
       }

@@ -8,7 +8,8 @@ import java.util.stream.Collectors;
 
 /**
  * A symbol with its parameters, which can be trained, scored and run on batches of any size. Import
- * it by name, since java.lang has a Module too.
+ * it by name, since java.lang has a Module too. Interrupting the thread ends a pass over an
+ * iterator with a CancellationException.
  *
  * <pre>{@code
  * Module module = new Module(net);

@@ -204,9 +204,9 @@ final class Native {
 
   // predictors.cc
 
-  static native long predictorCreate(
-      String json,
-      Object parameters,
+  static native long predictorLoad(
+      String prefix,
+      long epoch,
       int deviceType,
       int deviceId,
       String[] names,

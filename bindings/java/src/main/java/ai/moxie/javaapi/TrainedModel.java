@@ -1,10 +1,5 @@
 package ai.moxie.javaapi;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
-import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -42,19 +37,20 @@ public final class TrainedModel extends NativeResource {
   }
 
   /**
-   * Reads a -symbol.json and a .params file.
+   * Reads PREFIX-symbol.json and PREFIX-EPOCH.params.
    *
    * @param inputs their layouts tell which axis is the batch, whose size may differ in each call
    */
   public static TrainedModel load(
-      String symbolFile, String paramsFile, List<DataDesc> inputs, Context context) {
+      String prefix, int epoch, List<DataDesc> inputs, Context context) {
     Context device = Context.orDefault(context);
+    String symbolFile = prefix + "-symbol.json";
     try (Symbol symbol = Symbol.load(symbolFile)) {
       requireInputs(symbol, symbolFile, inputs);
       long handle =
-          Native.predictorCreate(
-              symbol.toJson(),
-              map(paramsFile),
+          Native.predictorLoad(
+              prefix,
+              epoch,
               device.deviceTypeid(),
               device.deviceId(),
               DataDesc.names(inputs),
@@ -62,7 +58,8 @@ public final class TrainedModel extends NativeResource {
               DataDesc.dtypes(inputs));
       return new TrainedModel(handle, inputs, symbol.listOutputs().size(), device);
     } catch (MoxieException error) {
-      throw new MoxieException("cannot load " + paramsFile + ": " + error.getMessage());
+      throw new MoxieException(
+          "cannot load epoch " + epoch + " of " + prefix + ": " + error.getMessage());
     }
   }
 
@@ -80,17 +77,6 @@ public final class TrainedModel extends NativeResource {
       if (Arrays.stream(input.shape().toArray()).anyMatch(extent -> extent < 1)) {
         throw new IllegalArgumentException("expected extents of at least 1, found " + input);
       }
-    }
-  }
-
-  private static ByteBuffer map(String file) {
-    try (FileChannel channel = FileChannel.open(Path.of(file))) {
-      if (channel.size() > Integer.MAX_VALUE) {
-        throw new MoxieException("expected less than 2 GiB, found " + channel.size() + " bytes");
-      }
-      return channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size());
-    } catch (IOException error) {
-      throw new UncheckedIOException("cannot read the weights in " + file, error);
     }
   }
 

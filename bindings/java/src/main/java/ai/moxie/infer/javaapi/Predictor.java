@@ -7,7 +7,6 @@ import ai.moxie.javaapi.Shape;
 import ai.moxie.javaapi.TrainedModel;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 
 /**
  * Computes the outputs of a checkpoint. Any number of threads may share one, with one copy of the
@@ -34,8 +33,8 @@ public class Predictor implements AutoCloseable {
       int epoch) {
     model =
         TrainedModel.load(
-            modelPathPrefix + "-symbol.json",
-            String.format(Locale.ROOT, "%s-%04d.params", modelPathPrefix, epoch),
+            modelPathPrefix,
+            epoch,
             listOf(inputDescriptors),
             listOf(contexts).stream().findFirst().orElse(null));
   }
