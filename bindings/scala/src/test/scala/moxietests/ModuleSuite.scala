@@ -1,10 +1,12 @@
 package moxietests
 
+import java.util.concurrent.CancellationException
+
 import scala.collection.immutable.ListMap
 import scala.collection.mutable
 
 import ai.moxie._
-import ai.moxie.io.{NDArrayIter, ResizeIter}
+import ai.moxie.io.{NDArrayIter, PrefetchingIter, ResizeIter}
 import ai.moxie.module._
 import ai.moxie.optimizer._
 
@@ -277,5 +279,48 @@ class ModuleSuite extends Suite {
     assert(metric.get._2(0) > 0.9 && loaded.getArgParams != model.getArgParams)
     assertFails("fc1_weight")(FeedForward.newBuilder(classifier).setup().predict(data))
     assertFails("other")(new FeedForward(classifier, argParams = Map("other" -> vector(1))))
+  }
+
+  test("a monitor sees a module's outputs and parameters") {
+    val sizes = mutable.Buffer.empty[Int]
+    val model = new FeedForward(classifier, numEpoch = 1)
+    model.setMonitor(new Monitor(5, array => { sizes += array.size; array }))
+    model.fit(batches())
+    assert(sizes == List.fill(2)(List(20, 8, 16, 2, 16)).flatten)
+  }
+
+  test("a prefetching iterator joins and renames others") {
+    def rows(values: Float*) = new NDArrayIter(Vector(vector(values: _*)), dataBatchSize = 2)
+    val both = new PrefetchingIter(Vector(rows(1, 2, 3), rows(4, 5, 6)),
+      Vector(Map("data" -> "a"), Map("data" -> "b")))
+    assert(both.provideData == ListMap("a" -> Shape(2), "b" -> Shape(2)))
+    both.next()
+    both.reset()
+    val pass = both.map(batch => (batch.data.flatMap(_.toArray), batch.pad)).toList
+    assert(pass == List((List(1f, 2f, 4f, 5f), 0), (List(3f, 1f, 6f, 4f), 1)))
+    assertFails("ends early")(new PrefetchingIter(Vector(rows(1, 2), rows(1, 2, 3, 4))).toList)
+  }
+
+  test("a prefetching iterator trains, and passes errors on") {
+    val data = new PrefetchingIter(Vector(batches()))
+    val module = new Module(classifier)
+    module.fit(data, numEpoch = 10, fitParams = settings)
+    assert(accuracy(module, data) > 0.9)
+    val error = new ArithmeticException
+    val failing = new ResizeIter(batches(), 1) { override def next(): DataBatch = throw error }
+    assert(
+      intercept[ArithmeticException](module.predict(new PrefetchingIter(Vector(failing)))) eq error)
+  }
+
+  test("an interrupt stops scoring and predicting") {
+    val data = batches()
+    val module = new Module(classifier)
+    module.fit(data)
+    Thread.currentThread.interrupt()
+    try {
+      assertThrows[CancellationException](accuracy(module, data))
+      assertThrows[CancellationException](module.predict(data))
+      assertThrows[CancellationException](module.predictEveryBatch(data))
+    } finally Thread.interrupted(): Unit
   }
 }

@@ -129,4 +129,13 @@ class NDArraySuite extends Suite {
     assertClose(NDArray.concatenate(outs), 7, 0.5)
     assert(store.`type` == "local" && store.rank == 0 && store.numWorkers == 1)
   }
+
+  test("MXNet's names for types and for reading elements") {
+    import ai.moxie.Base._
+    val value: MXFloat = 3
+    val array = NDArray.ones(Shape(1) ++ Shape(2), dtype = MX_REAL_TYPE) * value.toDouble
+    assert(array.shape == Shape(1, 2) && array.dtype == DType.Float32)
+    assert(array.internal.toIntArray.toList == List(3, 3))
+    assert(array.internal.toByteArray.toList == List[Byte](3, 3))
+  }
 }

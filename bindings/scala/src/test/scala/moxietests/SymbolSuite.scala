@@ -134,4 +134,25 @@ class SymbolSuite extends Suite {
       .contains("fc2_weight"))
     assert(Visualization.summary(classifier, shape).contains("42"))
   }
+
+  test("a name manager counts afresh, and composing gives a name") {
+    def names = new NameManager().withScope(List(x * 2, x * 3, dense(x, 1, null)).map(_.name))
+    for (_ <- 1 to 2) assert(names == List("_mul_scalar0", "_mul_scalar1", "fullyconnected0"))
+    val layer = dense(x, 1, "fc")
+    assert(layer("composed", Map("x" -> hidden)).name == "composed" && layer.name == "fc")
+  }
+
+  test("a monitor sees an executor's arrays in every other batch") {
+    val executor =
+      Symbol.api.relu(Some(x), name = "r").bind(Context.cpu(), Map("x" -> vector(-8, 6, 0, 0)))
+    val monitor = new Monitor(2)
+    monitor.install(executor)
+    val seen = for (_ <- 1 to 3) yield {
+      monitor.tic()
+      executor.forward()
+      monitor.toc().toList
+    }
+    def rows(batch: Int) = List((batch, "r_output", "3.0"), (batch, "x", "5.0"))
+    assert(seen == List(rows(1), Nil, rows(3)))
+  }
 }

@@ -50,9 +50,10 @@ private[moxie] object Calls {
       tensors[Symbol](op, value).map(key -> _.peer)
     }
     val options = Java.options(attributes)
+    val chosen = NameManager.current.get(Option(name), op.toLowerCase(java.util.Locale.ROOT))
     val made =
-      if (named.isEmpty) javaapi.Symbol.create(op, name, Java.list(args.map(_.peer)), options)
-      else javaapi.Symbol.create(op, name, Java.map(named), options)
+      if (named.isEmpty) javaapi.Symbol.create(op, chosen, Java.list(args.map(_.peer)), options)
+      else javaapi.Symbol.create(op, chosen, Java.map(named), options)
     new Symbol(made).annotate(attr)
   }
 

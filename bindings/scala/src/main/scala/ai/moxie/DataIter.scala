@@ -66,6 +66,17 @@ abstract class DataIter extends Iterator[DataBatch] {
   def defaultBucketKey: AnyRef = null
 }
 
+/** Older iterators describe their inputs only by shapes. */
+private[moxie] object DataIter {
+  def dataOf(iter: DataIter): IndexedSeq[DataDesc] =
+    described(iter.provideDataDesc, iter.provideData)
+  def labelsOf(iter: DataIter): IndexedSeq[DataDesc] =
+    described(iter.provideLabelDesc, iter.provideLabel)
+
+  private def described(inputs: IndexedSeq[DataDesc], shapes: => ListMap[String, Shape]) =
+    Option(inputs).orElse(Option(shapes).map(DataDesc.of)).getOrElse(Vector.empty)
+}
+
 /** An iterator that needs only `reset`, `hasNext`, `nextBatch` and the descriptions of its inputs.
   */
 abstract class BatchIter extends DataIter {

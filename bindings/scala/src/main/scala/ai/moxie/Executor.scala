@@ -50,6 +50,9 @@ final class Executor private[moxie] (symbol: Symbol, bind: => javaapi.Executor)
       kwargs: Map[String, Shape]): Executor = new Executor(graph,
     bound.reshape(Java.inputs(DataDesc.of(kwargs)), partialShaping, allowUpSizing))
 
+  private[moxie] def showOutputs(watcher: (String, NDArray) => Unit): Unit =
+    bound.setMonitor((name, array) => watcher(name, NDArray.lent(array)), false)
+
   def debugStr: String = bound.debugStr
 }
 

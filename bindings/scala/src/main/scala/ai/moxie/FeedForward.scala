@@ -25,6 +25,7 @@ class FeedForward(symbol: Symbol, ctx: Array[Context] = Context.cpu(), numEpoch:
   private val graph = owned(symbol.clone())
   private var params: Model.Params = Map.empty
   private var module: Option[Module] = None
+  private var monitor: Option[Monitor] = None
 
   locally {
     val known = (graph.listArguments() ++ graph.listAuxiliaryStates()).toSet
@@ -39,6 +40,10 @@ class FeedForward(symbol: Symbol, ctx: Array[Context] = Context.cpu(), numEpoch:
 
   def getArgParams: Map[String, NDArray] = current._1
   def getAuxParams: Map[String, NDArray] = current._2
+
+  /** Sets what watches `fit`. */
+  def setMonitor(m: Monitor): Unit = monitor = Option(m)
+  def unsetMonitor(): Unit = monitor = None
 
   private def open(
       data: DataIter, fill: Initializer, workLoad: Option[IndexedSeq[Float]]): Module = {
@@ -80,6 +85,7 @@ class FeedForward(symbol: Symbol, ctx: Array[Context] = Context.cpu(), numEpoch:
       .setBeginEpoch(beginEpoch)
       .setEpochEndCallback(epochEndCallback)
       .setBatchEndCallback(afterBatch.orNull)
+      .setMonitor(monitor.orNull)
     val trained = open(trainData, initializer, Option(workLoadList).map(_.toVector))
     Option(logger).foreach(trained.logger = _)
     trainData.reset()

@@ -47,6 +47,10 @@ private[moxie] object Java {
 
   def inputs(inputs: Iterable[DataDesc]): ju.List[javaapi.DataDesc] = list(inputs.map(_.peer))
 
-  /** Whether its class is of this package, and so does just what its native peer does. */
-  def isOwn(value: AnyRef): Boolean = Set("ai.moxie", "ai.moxie.io")(value.getClass.getPackageName)
+  /** Whether its class is one of ours, and so does just what its native peer does. A user's class
+    * may be declared in our package, or be packed into one jar with it.
+    */
+  def isOwn(value: AnyRef): Boolean =
+    Set("ai.moxie", "ai.moxie.io")(value.getClass.getPackageName) &&
+      value.getClass.getProtectionDomain == getClass.getProtectionDomain
 }

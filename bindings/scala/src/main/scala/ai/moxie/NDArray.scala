@@ -71,6 +71,9 @@ sealed class NDArray private[moxie] (private[moxie] val peer: javaapi.NDArray,
   def toIntArray: Array[Int] = peer.toIntArray
   def toLongArray: Array[Long] = peer.toLongArray
 
+  /** The same, under MXNet's names. */
+  def internal: NDArrayInternal = new NDArrayInternal(peer)
+
   /** The only element. */
   def toScalar: Float = peer.toScalar
   def toFloat64Scalar: Double = peer.toFloat64Scalar
@@ -109,6 +112,14 @@ sealed class NDArray private[moxie] (private[moxie] val peer: javaapi.NDArray,
     case that: NDArray => peer == that.peer
     case _             => false
   }
+}
+
+/** Reads an array's elements as numbers of one type. */
+final class NDArrayInternal private[moxie] (peer: javaapi.NDArray) {
+  def toFloatArray: Array[Float] = peer.toArray
+  def toDoubleArray: Array[Double] = peer.toFloat64Array
+  def toIntArray: Array[Int] = peer.toIntArray
+  def toByteArray: Array[Byte] = peer.toByteArray
 }
 
 /** The outputs of an operator. It is the first of them too. */

@@ -13,6 +13,7 @@ final class Shape(dims: Iterable[Int]) extends Serializable {
   def length: Int = size
   def drop(dim: Int): Shape = new Shape(toVector.drop(dim))
   def slice(from: Int, end: Int): Shape = new Shape(toVector.slice(from, end))
+  def ++(other: Shape): Shape = new Shape(toVector ++ other.toVector)
   def toArray: Array[Int] = toVector.toArray
 
   /** The number of elements, which must fit an Int. */

@@ -42,9 +42,14 @@ final class Symbol private[moxie] (private[moxie] val peer: javaapi.Symbol) exte
   /** A group of every variable and every node's outputs, to cut a network with. */
   def getInternals(): Symbol = new Symbol(peer.getInternals)
 
-  /** A copy, in which these symbols take the place of the variables of those names. */
-  def apply(name: String, symbols: Map[String, Symbol]): Symbol =
-    new Symbol(peer.replace(Java.map(symbols.map { case (key, symbol) => key -> symbol.peer })))
+  /** A copy, in which these symbols take the place of the variables of those names. Its last node
+    * gets the name, unless that is null.
+    */
+  def apply(name: String, symbols: Map[String, Symbol]): Symbol = {
+    val copy = peer.replace(Java.map(symbols.map { case (key, symbol) => key -> symbol.peer }))
+    if (name != null && copy.name != null) copy.setAttribute("name", name)
+    new Symbol(copy)
+  }
 
   override def clone(): Symbol = apply(null, Map.empty)
 

@@ -23,7 +23,7 @@ class ResizeIter(dataIter: DataIter, reSize: Int, resetInternal: Boolean = true)
     dataIter.next()
   }
 
-  def provideDataDesc: IndexedSeq[DataDesc] = dataIter.provideDataDesc
-  def provideLabelDesc: IndexedSeq[DataDesc] = dataIter.provideLabelDesc
+  def provideDataDesc: IndexedSeq[DataDesc] = DataIter.dataOf(dataIter)
+  def provideLabelDesc: IndexedSeq[DataDesc] = DataIter.labelsOf(dataIter)
   override def defaultBucketKey: AnyRef = dataIter.defaultBucketKey
 }

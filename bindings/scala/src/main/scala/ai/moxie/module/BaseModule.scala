@@ -233,6 +233,12 @@ abstract class BaseModule private[module] () extends CompoundResource with Loops
   def getOutputs(): IndexedSeq[IndexedSeq[NDArray]] = getOutputsMerged().map(Vector(_))
   def getInputGrads(): IndexedSeq[IndexedSeq[NDArray]] = getInputGradsMerged().map(Vector(_))
 
+  /** Shows the monitor the parameters and the outputs at each `toc`. */
+  def installMonitor(monitor: Monitor): Unit = monitor.watch(this) {
+    val (arguments, states) = getParams
+    outputNames.zip(getOutputsMerged()) ++ (arguments ++ states).toList.sortBy(_._1)
+  }
+
   /** Writes a checkpoint, and perhaps PREFIX-EPOCH.state with the optimizer's state. */
   def saveCheckpoint(prefix: String, epoch: Int, saveOptStates: Boolean = false): Unit =
     if (saveOptStates) native.saveTraining(prefix, epoch, null)

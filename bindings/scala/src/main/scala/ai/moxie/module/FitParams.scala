@@ -16,6 +16,7 @@ class FitParams extends Chained {
   private[moxie] var argParams, auxParams: Map[String, NDArray] = _
   private[moxie] var allowMissing, forceRebind, forceInit = false
   private[moxie] var beginEpoch = 0
+  private[moxie] var monitor: Option[Monitor] = None
 
   def setEvalMetric(evalMetric: EvalMetric): FitParams = set(this.evalMetric = evalMetric)
   def setValidationMetric(metric: EvalMetric): FitParams =
@@ -36,5 +37,6 @@ class FitParams extends Chained {
   def setAllowMissing(allowMissing: Boolean): FitParams = set(this.allowMissing = allowMissing)
   def setForceRebind(forceRebind: Boolean): FitParams = set(this.forceRebind = forceRebind)
   def setForceInit(forceInit: Boolean): FitParams = set(this.forceInit = forceInit)
+  def setMonitor(monitor: Monitor): FitParams = set(this.monitor = Option(monitor))
   def setBeginEpoch(beginEpoch: Int): FitParams = set(this.beginEpoch = beginEpoch)
 }

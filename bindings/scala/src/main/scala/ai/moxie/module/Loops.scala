@@ -1,12 +1,14 @@
 package ai.moxie.module
 
+import java.util.concurrent.CancellationException
+
 import org.slf4j.{Logger, LoggerFactory}
 
 import ai.moxie._
 import ai.moxie.io.BuiltinIter
 
 /** Runs a module over iterators. What your iterator, metric or callback throws comes out of the
-  * call.
+  * call, and so does a CancellationException if the thread is interrupted.
   */
 trait Loops {
   self: BaseModule =>
@@ -22,10 +24,15 @@ trait Loops {
       setParams(argParams, auxParams, allowMissing)
     initParams(initializer, argParams, auxParams, allowMissing, forceInit)
     initOptimizer(kvstore, optimizer)
+    monitor.foreach(installMonitor)
 
     var started = System.nanoTime
     def endBatch(epoch: Int, batches: Long): Unit = {
       scheduleNextUpdate()
+      for (watcher <- monitor) {
+        watcher.tic()
+        watcher.tocPrint()
+      }
       batchEndCallback.foreach(_.invoke(epoch, batches.toInt - 1, evalMetric))
     }
     def endEpoch(epoch: Int): Unit = {
@@ -91,16 +98,17 @@ trait Loops {
   def predictEveryBatch(evalData: DataIter, numBatch: Int = -1, reset: Boolean = true)
       : IndexedSeq[IndexedSeq[NDArray]] = {
     if (reset) evalData.reset()
-    (if (numBatch < 0) evalData else evalData.take(numBatch)).map(batch => predict(batch)).toVector
+    (if (numBatch < 0) evalData else evalData.take(numBatch)).map { batch =>
+      if (Thread.currentThread.isInterrupted)
+        throw new CancellationException("the thread was interrupted")
+      predict(batch)
+    }.toVector
   }
 
-  /** Older iterators describe their inputs only by shapes. */
   private[moxie] def bindTo(data: DataIter, forTraining: Boolean, forceRebind: Boolean): Unit =
     if (forceRebind || !binded) {
-      val inputs = Option(data.provideDataDesc).getOrElse(DataDesc.ListMap2Descs(data.provideData))
-      val labels =
-        Option(data.provideLabelDesc).orElse(Option(DataDesc.ListMap2Descs(data.provideLabel)))
-      bind(inputs, labels.filter(_ => forTraining), forTraining, forceRebind = true)
+      val labels = if (forTraining) Some(DataIter.labelsOf(data)) else None
+      bind(DataIter.dataOf(data), labels, forTraining, forceRebind = true)
     }
 
   private def batchesOf(data: DataIter, resets: Boolean): javaapi.DataIter = data match {
