@@ -78,11 +78,13 @@ class Engine:
     training: tuple[str, ...] = ()
 
     def settings_for(self, case: Case) -> list[str]:
-        """Layouts matter only for images, and a single thread can win only on a tiny network."""
-        unfit: tuple[str, ...] = ("channels last", "oneDNN layout") if len(case.shape) != 4 else ()
-        unfit += ("one thread",) if case.network != "mlp" else ()
+        is_fit = {
+            "channels last": len(case.shape) == 4,
+            "oneDNN layout": case.network.startswith("resnet"),  # It lacks others' operators.
+            "one thread": case.network == "mlp",
+        }
         chosen = self.training if case.trains else self.inference
-        return [settings for settings in chosen if settings not in unfit]
+        return [settings for settings in chosen if is_fit.get(settings, True)]
 
 
 # Each has a module in engines/, with `version()` and `prepare(case, prefix, settings) -> Run`, or
