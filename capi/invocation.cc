@@ -16,6 +16,10 @@ void invoke_into(int* output_count, NDArrayHandle** outputs,
   for (size_t i = 0; i < destinations.size(); ++i) destinations[i]->assign(results[i]);
   if (!destinations.empty()) return;
   count = static_cast<int>(results.size());
+  if (count == 1) {  // which is usual, and needs no list
+    handles = &keep<struct Result>(NDArrayHandle{});
+    return return_tracked(handles, std::move(results[0]));
+  }
   handles = keep<struct Results>(new_tracked_handles(results)).data();
 }
 
