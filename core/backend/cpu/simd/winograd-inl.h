@@ -147,9 +147,11 @@ struct TileCursor {
   }
 
   void advance() {
-    if ((x += side) < width) return;
+    x += side;
+    if (x < width) return;
     x = 0;
-    if ((y += side) < height) return;
+    y += side;
+    if (y < height) return;
     y = 0;
     ++image;
   }
