@@ -77,6 +77,9 @@ void Evaluator::plan_fetches(std::span<const Layout> inputs) {
     if (instruction.function != Function::kInput || steps_[i].load) continue;
     if (inputs[instruction.operands[0]].is_dense()) streams.push_back(instruction.operands[0]);
   }
+  if (functions.empty()) return;
+  bytes_streamed_per_function_ =
+      round_up(ceil_div(largest_tile_ * element_size_, std::ssize(functions)), kBufferAlignment);
   if (streams.empty()) return;
   const int64_t parts = std::max<int64_t>(1, functions.size() / streams.size());
   const int64_t bytes = round_up(ceil_div(largest_tile_ * element_size_, parts), kBufferAlignment);
@@ -108,6 +111,22 @@ Evaluator::Pass::Pass(const Evaluator& evaluator, const std::byte* const* inputs
   }
 }
 
+void Evaluator::Pass::stream_part(int64_t bytes) {
+  bytes = std::min(bytes, outflow_.bytes);
+  stream(outflow_.to, outflow_.from, bytes);
+  outflow_ = {outflow_.to + bytes, outflow_.from + bytes, outflow_.bytes - bytes};
+}
+
+void Evaluator::Pass::stream_later(std::byte* to, const std::byte* from, int64_t bytes) {
+  if (outflow_.bytes > 0) stream_part(outflow_.bytes);
+  outflow_ = {to, from, bytes};
+}
+
+void Evaluator::Pass::stream_rest() {
+  stream_later(nullptr, nullptr, 0);
+  finish_streaming();
+}
+
 void Evaluator::Pass::evaluate(const Tile& tile, std::byte* last_result) {
   const std::vector<Step>& steps = evaluator_.steps_;
   const int64_t size = evaluator_.element_size_;
@@ -120,6 +139,7 @@ void Evaluator::Pass::evaluate(const Tile& tile, std::byte* last_result) {
         __builtin_prefetch(inputs_[step.fetches] + tile.offsets[step.fetches] + step.fetch_offset +
                            at);
       }
+      if (outflow_.bytes > 0) stream_part(evaluator_.bytes_streamed_per_function_);
       if (last_result && i + 1 == steps.size()) place = last_result;
       step.loop(place, values_[operands[0]], values_[operands[1]], values_[operands[2]],
                 tile.size());

@@ -34,6 +34,10 @@ class Evaluator {
     Pass(const Evaluator& evaluator, const std::byte* const* inputs, std::byte* scratch);
     // If `last_result` is not null, the last instruction writes there.
     void evaluate(const Tile& tile, std::byte* last_result = nullptr);
+    // Has the next `evaluate` stream these bytes, a part with each function. All at once, they
+    // would hold up the functions' own stores until memory had taken them.
+    void stream_later(std::byte* to, const std::byte* from, int64_t bytes);
+    void stream_rest();
     // Dense, and of the compute type.
     const std::byte* result(int i) const { return values_[evaluator_.expression_.results[i]]; }
 
@@ -44,6 +48,15 @@ class Evaluator {
       int64_t columns;
     };
 
+    struct Outflow {
+      std::byte* to = nullptr;
+      const std::byte* from = nullptr;
+      int64_t bytes = 0;
+    };
+
+    void stream_part(int64_t bytes);
+
+    Outflow outflow_;
     const Evaluator& evaluator_;
     const std::byte* const* inputs_;
     std::byte* scratch_;
@@ -70,6 +83,7 @@ class Evaluator {
   int64_t largest_tile_;
   int64_t register_bytes_;
   int register_count_ = 0;
+  int64_t bytes_streamed_per_function_ = 0;
 };
 
 }  // namespace moxie::cpu

@@ -3,6 +3,7 @@
 #include "backend/cpu/cpu_backend.h"
 #include "backend/cpu/evaluator.h"
 #include "base/parallel.h"
+#include "storage/buffer.h"
 
 namespace moxie::cpu {
 namespace {
@@ -39,13 +40,19 @@ class MapKernel final : public Kernel {
     parallel_for(tiling_.tile_count(), tasks_, [&](int64_t first, int64_t last, int task) {
       Evaluator::Pass pass(evaluator_, arguments.inputs,
                            arguments.scratch + task * evaluator_.scratch_bytes());
+      alignas(kBufferAlignment) std::byte results[2][kTileElements * sizeof(double)];
+      std::byte* filling = results[0];
+      std::byte* draining = results[1];
       tiling_.for_each(first, last, [&](const Tile& tile) {
         const auto output = [&](int i) {
           return arguments.outputs[i] + tile.offsets[first_output_ + i];
         };
-        pass.evaluate(tile, direct_output_ >= 0 && !streams ? output(direct_output_) : nullptr);
         if (streams) {
-          stream(output(direct_output_), pass.result(direct_output_), tile.size() * element_size_);
+          std::swap(filling, draining);
+          pass.evaluate(tile, filling);
+          pass.stream_later(output(direct_output_), filling, tile.size() * element_size_);
+        } else {
+          pass.evaluate(tile, direct_output_ >= 0 ? output(direct_output_) : nullptr);
         }
         for (int i = 0; i < output_count; ++i) {
           if (i == direct_output_) continue;
@@ -53,7 +60,7 @@ class MapKernel final : public Kernel {
                      {tile.columns * element_size_, element_size_}, tile.rows, tile.columns);
         }
       });
-      if (streams) finish_streaming();
+      if (streams) pass.stream_rest();
     });
   }
 

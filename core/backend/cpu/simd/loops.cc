@@ -114,6 +114,22 @@ HWY_INLINE Vector logistic(Vector x) {
   return hn::Div(one, hn::Add(one, exponential(hn::Neg(x))));
 }
 
+// For the cheapest functions, a plain loop spends as long on counting and branching as on them.
+template <class F>
+void unrolled_loop(void* out, const void* a, const void* b, const void* c, int64_t count) {
+  constexpr int64_t kBlock = 4 * hn::MaxLanes(Floats());
+  const auto* x = static_cast<const float*>(a);
+  const auto* y = static_cast<const float*>(F::kArity > 1 ? b : a);
+  const auto* z = static_cast<const float*>(F::kArity > 2 ? c : a);
+  auto* result = static_cast<float*>(out);
+  for (; count >= kBlock;
+       count -= kBlock, x += kBlock, y += kBlock, z += kBlock, result += kBlock) {
+    MOXIE_INDEPENDENT_ITERATIONS
+    for (int64_t i = 0; i < kBlock; ++i) result[i] = F::of(x[i], y[i], z[i]);
+  }
+  if (count > 0) plain_loop<F, float>(result, x, y, z, count);
+}
+
 template <Vector (*function)(Vector)>
 void vector_loop(void* out, const void* a, const void*, const void*, int64_t count) {
   const Floats d;
@@ -125,9 +141,19 @@ void vector_loop(void* out, const void* a, const void*, const void*, int64_t cou
   if (i < count) hn::StoreN(function(hn::LoadN(d, x + i, count - i)), d, y + i, count - i);
 }
 
+template <class F, class T>
+constexpr FunctionLoop loop_of() {
+  constexpr bool kIsExact = std::is_integral_v<typename F::template Domain<int64_t>>;
+  if constexpr (kIsExact && std::is_same_v<T, float> && !std::is_same_v<F, Modulo>) {
+    return unrolled_loop<F>;
+  } else {
+    return plain_loop<F, T>;
+  }
+}
+
 template <class T>
 FunctionLoop plain_loop_of(Function function) {
-#define MOXIE_LOOP(name, ...) plain_loop<name, T>,
+#define MOXIE_LOOP(name, ...) loop_of<name, T>(),
   static constexpr FunctionLoop kLoops[] = {MOXIE_SCALAR_FUNCTIONS(MOXIE_LOOP)};
 #undef MOXIE_LOOP
   return kLoops[static_cast<int>(function)];
