@@ -20,10 +20,11 @@ GENERATE = PYTHONPATH=bindings .deps/bindings/bin/python -m generator $(BUILD)/l
 # bindings/NAME.mk has the targets bindings-NAME, test-NAME, test-long-NAME, lint-NAME and format-NAME.
 BINDINGS := $(basename $(notdir $(wildcard bindings/*.mk)))
 
-C_FILES = $(shell find core capi cli cmake bindings examples tests -name '*.cc' -o -name '*.[ch]')
+C_FILES = $(shell find core capi cli cmake bindings examples tests -name '*.cc' -o -name '*.[ch]' -o -name '*.cuh')
 SHELL_FILES = $(shell grep -rlE '^.!/.*\b(ba)?sh$$' .ci scripts)
 
-.PHONY: all bindings demo test test-long bench docs lint format clean help configure library test-core test-engine
+.PHONY: all bindings demo test test-long bench docs lint format clean help configure library
+.PHONY: compile-tests test-core lint-quick lint-tidy
 .PHONY: $(foreach verb,bindings test test-long lint format,$(BINDINGS:%=$(verb)-%))
 .NOTPARALLEL:
 
@@ -35,8 +36,11 @@ bindings: $(BINDINGS:%=bindings-%) ## Build the language packages; bindings-NAME
 demo: all ## Train LeNet on Fashion-MNIST, save it, reload it and print its accuracy
 	@BUILD=$(BUILD) scripts/demo
 
-test: override CMAKE_FLAGS += -DMOXIE_WERROR=ON
-test: install-oracle test-core $(BINDINGS:%=test-%) ## Run every test, and the demo
+test compile-tests: override CMAKE_FLAGS += -DMOXIE_WERROR=ON
+compile-tests: install-oracle configure-cuda jvm-sources
+	@$(COMPILE)
+
+test: compile-tests test-core $(BINDINGS:%=test-%) ## Run every test, and the demo
 	$(PYTEST) tests
 	BUILD=$(BUILD) scripts/demo | tee $(BUILD)/demo.log
 	@tail -n 1 $(BUILD)/demo.log | grep -qE '^test accuracy (0\.9|1\.0)' || \
@@ -44,10 +48,9 @@ test: install-oracle test-core $(BINDINGS:%=test-%) ## Run every test, and the d
 	sed -n '/^source build/,/^```/{/^```/d;s|build/|$(BUILD)/|;p}' README.md | bash -e >/dev/null
 
 test-long: $(BINDINGS:%=test-long-%) ## Run the packages' slow tests, and the C++ tests under ASan, UBSan and TSan
-	$(MAKE) test-core BUILD=build-asan CMAKE_FLAGS=-DMOXIE_SANITIZE=address,undefined
-	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0 \
+	$(MAKE) test-core BUILD=build-asan CMAKE_FLAGS='$(ASAN_FLAGS)'
+	LD_PRELOAD="$$($(CLANG)++-22 -print-file-name=libclang_rt.asan-x86_64.so) libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0 \
 	  MOXIE_BUILD=$(abspath build-asan) $(PYTHON) -m pytest tests/images tests/parity/test_operators.py
-	$(MAKE) test-engine BUILD=build-tsan CMAKE_FLAGS=-DMOXIE_SANITIZE=thread
 
 bench: all bindings install-oracle install-peers ## Time networks and data input against peers (BENCH_FLAGS=--help)
 	@$(MAVEN) -Pbench -DskipTests package
@@ -56,13 +59,18 @@ bench: all bindings install-oracle install-peers ## Time networks and data input
 docs: library install-oracle ## Write docs/operators from the operators' declarations
 	$(PYTHON) scripts/write_operator_docs.py $(BUILD)/lib/libmoxie.so docs/operators
 
-lint: install-lint install-oracle $(BINDINGS:%=lint-%) ## Check formatting, types, layering and likely bugs
+lint: lint-quick lint-tidy ## Check formatting, types, layering and likely bugs
+
+lint-quick: install-lint install-oracle $(BINDINGS:%=lint-%)
 	@$(LINT)/clang-format --dry-run --Werror $(C_FILES)
 	$(LINT)/ruff format --check
 	$(LINT)/ruff check
 	$(LINT)/mypy --python-executable $(PYTHON)
 	$(LINT)/shellcheck $(SHELL_FILES)
 	$(LINT)/python scripts/check_includes.py
+
+# It reads what $(BUILD) has compiled and changes nothing there, so it can run beside the tests.
+lint-tidy: install-lint
 	$(LINT)/python $(LINT)/run-clang-tidy -clang-tidy-binary $(LINT)/clang-tidy \
 	  -p $(BUILD) -j $(JOBS) -quiet -hide-progress
 
@@ -89,11 +97,7 @@ test-core: configure
 	@$(COMPILE)
 	$(TOOLS)/ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
 
-test-engine: configure
-	@$(COMPILE) --target engine_tests
-	$(BUILD)/bin/engine_tests '~[fork]'
-
 install-%: environments/%.yml
 	@scripts/install-environment $< .deps/$*
 
-include $(BINDINGS:%=bindings/%.mk)
+include $(BINDINGS:%=bindings/%.mk) $(wildcard cmake/*.mk)

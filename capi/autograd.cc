@@ -162,8 +162,8 @@ int MXAutogradBackwardEx(uint32_t num_output, NDArrayHandle* output_handles,
         autograd::gradients(tracked_of(output_handles, num_output, "output_handles"),
                             head_gradients_of(ograd_handles, num_output),
                             tracked_of(var_handles, num_variables, "var_handles"), options);
-    storage_types = dense_storage_types(num_variables);
     results = keep<struct Gradients>(new_tracked_handles(gradients)).data();
+    storage_types = storage_types_of(results, num_variables);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "autograd/cached_op.h"
 
+#include "callbacks.h"
 #include "invocation.h"
 #include "mxnet/c_api.h"
 
@@ -30,8 +31,7 @@ Monitor hook_of(CachedOpMonitorCallback callback, bool shows_inputs) {
   return {shows_inputs ? Monitor::Scope::kInputsAndOutputs : Monitor::Scope::kOutputs,
           [callback](const Monitor::Subject& subject, const Array& array) {
             if (subject.kind != Kind::kInput && subject.kind != Kind::kOutput) return;
-            callback(subject.name.c_str(), subject.op->name().c_str(),
-                     new_array_handles({&array, 1})[0]);
+            callback(subject.name.c_str(), subject.op->name().c_str(), give_away(array));
           }};
 }
 
@@ -65,7 +65,7 @@ int MXInvokeCachedOpEx(CachedOpHandle handle, int num_inputs, NDArrayHandle* inp
   return guard([&] {
     const int*& storage_types = required(out_stypes, "out_stypes");
     invoke_cached(handle, num_inputs, inputs, num_outputs, outputs);
-    storage_types = dense_storage_types(*num_outputs);
+    storage_types = storage_types_of(*outputs, *num_outputs);
   });
 }
 

@@ -32,11 +32,17 @@ Callbacks::~Callbacks() {
   if (lease_.is_current()) as<CustomOpDelFunc>(deleter_)(contexts_[deleter_]);
 }
 
+NDArrayHandle give_away(const Array& array) {
+  NDArrayHandle handle = new_array_handles({&array, 1})[0];
+  PendingHandles::hand_over();
+  return handle;
+}
+
 Monitor make_monitor(ExecutorMonitorCallback callback, void* context, bool shows_inputs) {
   if (!callback) return {};
   return {shows_inputs ? Monitor::Scope::kInputsAndOutputs : Monitor::Scope::kOutputs,
           [callback, context](const Monitor::Subject& subject, const Array& array) {
-            callback(subject.name.c_str(), new_array_handles({&array, 1})[0], context);
+            callback(subject.name.c_str(), give_away(array), context);
           }};
 }
 

@@ -5,6 +5,7 @@
 
 #include "executor/monitor.h"
 #include "mxnet/c_api.h"
+#include "pending_handles.h"
 
 namespace moxie::capi {
 
@@ -32,9 +33,10 @@ class Callbacks {
 
   bool has(int index) const { return index < std::ssize(functions_) && functions_[index]; }
 
-  // Passes the context last. `what` names the callback in the error if it fails.
+  // Passes the context last, and gives away any new handles. `what` names the callback in an error.
   template <class Function, class... Args>
   void call(int index, const char* what, Args... args) const {
+    PendingHandles::hand_over();
     MOXIE_REQUIRE(as<Function>(index)(args..., contexts_[index]), "the {} callback of {} failed",
                   what, owner_);
   }
@@ -52,6 +54,9 @@ class Callbacks {
   int deleter_;
   const char* owner_;
 };
+
+// A handle for a callback to free.
+NDArrayHandle give_away(const Array& array);
 
 // An executor's or a predictor's. A null callback gives a monitor that watches nothing.
 Monitor make_monitor(ExecutorMonitorCallback callback, void* context, bool shows_inputs);

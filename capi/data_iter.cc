@@ -42,6 +42,10 @@ class IteratorObject : public Iterator {
     const std::lock_guard lock(mutex_);
     iterator_->seek(position);
   }
+  void shard(int64_t index, int64_t count) override {
+    const std::lock_guard lock(mutex_);
+    iterator_->shard(index, count);
+  }
 
   const Iterator& unlocked() const { return *iterator_; }
 

@@ -1,3 +1,4 @@
+#include "array/sparse.h"
 #include "callbacks.h"
 #include "executor/simple_bind.h"
 #include "graph/placement.h"
@@ -177,11 +178,12 @@ std::shared_ptr<ExecutorObject> simple_bind(const Graph& graph, const Placement&
   return executor;
 }
 
-void require_dense(uint32_t count, const int* storage_types) {
-  for (const int type : list_of(storage_types, count, "provided_arg_stypes")) {
-    MOXIE_REQUIRE(type <= static_cast<int>(StorageType::kDense), ErrorKind::kNotImplemented,
-                  "sparse arrays are not implemented");
+std::vector<StorageType> storage_types_from(uint32_t count, const int* codes) {
+  std::vector<StorageType> storage;
+  for (const int code : list_of(codes, count, "provided_arg_stypes")) {
+    storage.push_back(code == -1 ? StorageType::kUndefined : storage_from_code(code));
   }
+  return storage;
 }
 
 std::shared_ptr<ExecutorObject> reshape(ExecutorHandle handle, const Placement& placement,
@@ -245,7 +247,7 @@ int MXExecutorBindEX(SymbolHandle symbol_handle, int dev_type, int dev_id, uint3
                const char** provided_arg_shape_names, const Extent* provided_arg_shape_data,       \
                const uint32_t* provided_arg_shape_idx, uint32_t num_provided_arg_dtypes,           \
                const char** provided_arg_dtype_names, const int* provided_arg_dtypes,              \
-               uint32_t num_provided_arg_stypes, const char** /*provided_arg_stype_names*/,        \
+               uint32_t num_provided_arg_stypes, const char** provided_arg_stype_names,            \
                const int* provided_arg_stypes, uint32_t num_shared_arg_names,                      \
                const char** shared_arg_name_list, int* shared_buffer_len,                          \
                const char** shared_buffer_name_list, NDArrayHandle* shared_buffer_handle_list,     \
@@ -257,16 +259,21 @@ int MXExecutorBindEX(SymbolHandle symbol_handle, int dev_type, int dev_id, uint3
     return guard([&] {                                                                             \
       const BindResults results(num_in_args, in_args, arg_grads, num_aux_states, aux_states, out); \
       const Graph graph(snapshot_of(symbol_handle));                                               \
-      require_dense(num_provided_arg_stypes, provided_arg_stypes);                                 \
       const ByName<Shape> shapes = with_names(                                                     \
           provided_arg_shape_names,                                                                \
           shapes_of(num_provided_arg_shapes, provided_arg_shape_idx, provided_arg_shape_data));    \
       const ByName<DType> dtypes = with_names(                                                     \
           provided_arg_dtype_names, dtypes_of(num_provided_arg_dtypes, provided_arg_dtypes));      \
+      VariableTypes types = infer_variable_types(graph, shapes, dtypes);                           \
+      infer_variable_storage(                                                                      \
+          graph,                                                                                   \
+          with_names(provided_arg_stype_names,                                                     \
+                     storage_types_from(num_provided_arg_stypes, provided_arg_stypes)),            \
+          types);                                                                                  \
       results.set(simple_bind(                                                                     \
           graph,                                                                                   \
           placement_of(dev_type, dev_id, num_g2c_keys, g2c_keys, g2c_dev_types, g2c_dev_ids),      \
-          infer_variable_types(graph, shapes, dtypes),                                             \
+          types,                                                                                   \
           requests_of(graph, provided_grad_req_list_len, provided_grad_req_names,                  \
                       provided_grad_req_types),                                                    \
           {num_shared_arg_names, shared_arg_name_list, shared_exec_handle, shared_buffer_len,      \
@@ -323,8 +330,8 @@ int MXExecutorOutputs(ExecutorHandle handle, uint32_t* out_size, NDArrayHandle**
   return guard([&] {
     const auto executor = object_of<ExecutorObject>(handle);
     NDArrayHandle*& handles = required(out, "out");
-    required(out_size, "out_size") = executor->outputs().size();
-    handles = keep<struct ExecutorOutputs>(new_array_handles(executor->outputs())).data();
+    required(out_size, "out_size") = executor->graph().symbol().outputs().size();
+    handles = keep<struct ExecutorOutputs>(new_array_handles(executor->latest_outputs())).data();
   });
 }
 

@@ -5,6 +5,8 @@
 #include <array>
 #include <new>
 
+#include "pending_handles.h"
+
 namespace moxie::capi {
 namespace {
 
@@ -60,11 +62,22 @@ int report(ErrorKind kind, std::string_view function, std::string_view what) {
   return -1;
 }
 
+// The handles go before the message is written, since freeing them may call the host.
+void run_or_revoke(FunctionRef<void()> body) {
+  PendingHandles handles;
+  try {
+    body();
+  } catch (...) {
+    handles.revoke();
+    throw;
+  }
+}
+
 }  // namespace
 
 int guard(FunctionRef<void()> body, const char* function) {
   try {
-    body();
+    run_or_revoke(body);
     return 0;
   } catch (const CallError& error) {
     return report(error.kind(), function, error.what());

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/process.h"
+#include "pending_handles.h"
 
 namespace moxie::capi {
 namespace {
@@ -18,6 +19,10 @@ struct Token {
 constexpr uint32_t kLastGeneration = INT32_MAX;
 constexpr uint32_t kNoSlot = UINT32_MAX;
 
+thread_local PendingHandles* pending = nullptr;
+
+}  // namespace
+
 class HandleTable {
  public:
   void* insert(HandleKind kind, std::shared_ptr<void> object, Lifetime lifetime) {
@@ -31,7 +36,13 @@ class HandleTable {
     const Token token{std::exchange(first_free_, slot.next_free), ++slot.generation};
     slot.object = std::move(object);
     slot.kind = kind;
-    if (lifetime == Lifetime::kUntilFreed) ++live_;
+    if (lifetime == Lifetime::kUntilFreed) {
+      ++live_;
+      if (PendingHandles* const call = pending) {
+        if (call->batch_ == 0) call->batch_ = ++last_batch_;
+        slot.batch = call->batch_;
+      }
+    }
     return std::bit_cast<void*>(token);
   }
 
@@ -43,14 +54,19 @@ class HandleTable {
   // Returns the object, so that it is destroyed outside the lock.
   std::shared_ptr<void> erase(HandleKind kind, const void* handle) {
     const std::lock_guard lock(mutex_);
-    Slot& slot = checked(kind, handle);
-    slot.kind = nullptr;
-    --live_;
-    // A slot that has used up its generations is retired, so no handle is ever given out twice.
-    if (slot.generation < kLastGeneration) {
-      slot.next_free = std::exchange(first_free_, std::bit_cast<Token>(handle).slot);
+    return vacate(checked(kind, handle));
+  }
+
+  // This searches the table, which is rare and spares every other call from keeping a list.
+  void erase_batch(uint64_t batch) {
+    std::unique_lock lock(mutex_);
+    for (size_t i = 0; i < slots_.size(); ++i) {
+      if (slots_[i].batch != batch) continue;
+      std::shared_ptr<void> object = vacate(slots_[i]);
+      lock.unlock();
+      object.reset();
+      lock.lock();
     }
-    return std::move(slot.object);
   }
 
   int64_t live() {
@@ -64,7 +80,19 @@ class HandleTable {
     HandleKind kind = nullptr;  // null while the slot is free
     uint32_t generation = 0;
     uint32_t next_free = kNoSlot;
+    uint64_t batch = 0;
   };
+
+  std::shared_ptr<void> vacate(Slot& slot) {
+    slot.kind = nullptr;
+    slot.batch = 0;
+    --live_;
+    // A slot that has used up its generations is retired, so no handle is ever given out twice.
+    if (slot.generation < kLastGeneration) {
+      slot.next_free = std::exchange(first_free_, &slot - slots_.data());
+    }
+    return std::move(slot.object);
+  }
 
   Slot& checked(HandleKind kind, const void* handle) {
     if (!handle) refuse("expected {} handle, found null", *kind);
@@ -84,9 +112,20 @@ class HandleTable {
   std::vector<Slot> slots_;
   uint32_t first_free_ = kNoSlot;
   int64_t live_ = 0;
+  uint64_t last_batch_ = 0;
 };
 
-}  // namespace
+PendingHandles::PendingHandles() : outer_(std::exchange(pending, this)) {}
+
+PendingHandles::~PendingHandles() { pending = outer_; }
+
+void PendingHandles::revoke() const {
+  if (batch_ != 0) immortal<HandleTable>().erase_batch(batch_);
+}
+
+void PendingHandles::hand_over() {
+  if (pending) pending->batch_ = 0;
+}
 
 void* insert_handle(HandleKind kind, std::shared_ptr<void> object, Lifetime lifetime) {
   return immortal<HandleTable>().insert(kind, std::move(object), lifetime);

@@ -17,14 +17,20 @@ void invoke_into(int* output_count, NDArrayHandle** outputs,
   if (!destinations.empty()) return;
   count = static_cast<int>(results.size());
   if (count == 1) {  // which is usual, and needs no list
-    handles = &keep<struct Result>(NDArrayHandle{});
-    return return_tracked(handles, std::move(results[0]));
+    NDArrayHandle handle = nullptr;
+    return_tracked(&handle, std::move(results[0]));
+    handles = &keep<struct Result>(handle);
+    return;
   }
   handles = keep<struct Results>(new_tracked_handles(results)).data();
 }
 
-int* dense_storage_types(size_t count) {
-  return keep<StorageType>(std::vector<int>(count, static_cast<int>(StorageType::kDense))).data();
+int* storage_types_of(NDArrayHandle* handles, int64_t count) {
+  std::vector<int> codes;
+  for (NDArrayHandle handle : std::span(handles, count)) {
+    codes.push_back(std::max(static_cast<int>(array_of(handle).storage_type()), 0));
+  }
+  return keep<StorageType>(std::move(codes)).data();
 }
 
 }  // namespace moxie::capi

@@ -10,7 +10,7 @@ namespace moxie::capi {
 void invoke_into(int* output_count, NDArrayHandle** outputs,
                  FunctionRef<void(std::vector<autograd::Tracked>&)> call);
 
-// A list of that many "dense".
-int* dense_storage_types(size_t count);
+// The code of each array's storage type.
+int* storage_types_of(NDArrayHandle* handles, int64_t count);
 
 }  // namespace moxie::capi

@@ -1,7 +1,9 @@
-#include "kvstore/kvstore.h"
+#include "kvstore.h"
 
+#include "base/text.h"
 #include "mxnet/c_api.h"
 #include "objects.h"
+#include "pending_handles.h"
 
 using namespace moxie;
 using namespace moxie::capi;
@@ -14,8 +16,6 @@ struct StoreObject : KVStore {
   using KVStore::KVStore;
 };
 
-std::shared_ptr<KVStore> store_of(KVStoreHandle handle) { return object_of<StoreObject>(handle); }
-
 KVStore::Key key_of(int key) { return key; }
 KVStore::Key key_of(const char* key) { return std::string(text_of(key, "keys")); }
 
@@ -25,6 +25,19 @@ std::vector<KVStore::Item> items_of(uint32_t count, Key* keys, const NDArrayHand
   std::vector<KVStore::Item> items;
   for (Key key : list_of(keys, count, "keys")) items.push_back({key_of(key), arrays[items.size()]});
   return items;
+}
+
+void pull(KVStoreHandle handle, std::vector<KVStore::Item> items, bool ignores_sparse) {
+  std::erase_if(items, [&](const auto& item) { return ignores_sparse && item.array.is_sparse(); });
+  store_of(handle)->pull(items);
+}
+
+template <class Key>
+void pull_rows(KVStoreHandle handle, uint32_t count, Key* keys, NDArrayHandle* arrays,
+               const NDArrayHandle* rows) {
+  const std::shared_ptr<KVStore> store = store_of(handle);
+  const std::vector<KVStore::Item> items = items_of(count, keys, arrays);
+  store->pull_rows(items, arrays_of(rows, count, "row_ids"));
 }
 
 // `give` is init or push.
@@ -37,13 +50,16 @@ void give_and_pull(KVStoreHandle handle, void (KVStore::*give)(std::span<const K
 
 void set_updater(KVStoreHandle handle, MXKVStoreUpdater* by_number, MXKVStoreStrUpdater* by_name,
                  void* context) {
-  if (!by_number) refuse("expected a function for 'updater', found null");
+  if (!by_number && !by_name) refuse("expected a function for 'updater', found null");
   store_of(handle)->set_updater([=](const KVStore::Update& update) {
+    const auto* name = by_name ? std::get_if<std::string>(&update.key) : nullptr;
+    if (!name && !by_number) refuse("expected an updater for integer keys, found null");
     NDArrayHandle sum = nullptr;
     NDArrayHandle stored = nullptr;
     return_array(&sum, update.sum);
     return_array(&stored, update.stored);
-    if (const auto* name = std::get_if<std::string>(&update.key); name && by_name) {
+    PendingHandles::hand_over();
+    if (name) {
       by_name(name->c_str(), sum, stored, context);
     } else {
       by_number(update.number, sum, stored, context);
@@ -51,13 +67,18 @@ void set_updater(KVStoreHandle handle, MXKVStoreUpdater* by_number, MXKVStoreStr
   });
 }
 
-// For the facts that are the same for every store within one process.
-void answer(KVStoreHandle handle, int* result, int value) {
-  store_of(handle);
-  required(result, "ret") = value;
+// The command with which MXNet's packages send an optimizer to the servers.
+constexpr int kSetOptimizerCommand = 0;
+
+[[noreturn]] void refuse_servers() {
+  refuse("there are no servers or schedulers: start only workers, with mpiexec");
 }
 
 }  // namespace
+
+std::shared_ptr<KVStore> capi::store_of(KVStoreHandle handle) {
+  return object_of<StoreObject>(handle);
+}
 
 int MXKVStoreCreate(const char* type, KVStoreHandle* out) {
   return guard([&] { return_handle(out, std::make_shared<StoreObject>(text_of(type, "type"))); });
@@ -101,13 +122,23 @@ int MXKVStorePullEx(KVStoreHandle handle, uint32_t num, const char** keys, NDArr
 }
 
 int MXKVStorePullWithSparse(KVStoreHandle handle, uint32_t num, const int* keys,
-                            NDArrayHandle* vals, int /*priority*/, bool /*ignore_sparse*/) {
-  return guard([&] { store_of(handle)->pull(items_of(num, keys, vals)); });
+                            NDArrayHandle* vals, int /*priority*/, bool ignore_sparse) {
+  return guard([&] { pull(handle, items_of(num, keys, vals), ignore_sparse); });
 }
 
 int MXKVStorePullWithSparseEx(KVStoreHandle handle, uint32_t num, const char** keys,
-                              NDArrayHandle* vals, int /*priority*/, bool /*ignore_sparse*/) {
-  return guard([&] { store_of(handle)->pull(items_of(num, keys, vals)); });
+                              NDArrayHandle* vals, int /*priority*/, bool ignore_sparse) {
+  return guard([&] { pull(handle, items_of(num, keys, vals), ignore_sparse); });
+}
+
+int MXKVStorePullRowSparse(KVStoreHandle handle, uint32_t num, const int* keys, NDArrayHandle* vals,
+                           const NDArrayHandle* row_ids, int /*priority*/) {
+  return guard([&] { pull_rows(handle, num, keys, vals, row_ids); });
+}
+
+int MXKVStorePullRowSparseEx(KVStoreHandle handle, uint32_t num, const char** keys,
+                             NDArrayHandle* vals, const NDArrayHandle* row_ids, int /*priority*/) {
+  return guard([&] { pull_rows(handle, num, keys, vals, row_ids); });
 }
 
 int MXKVStoreBroadcast(KVStoreHandle handle, mx_uint vnum, const int* vkeys, mx_uint onum,
@@ -152,16 +183,25 @@ int MXKVStoreSetUpdaterEx(KVStoreHandle handle, MXKVStoreUpdater updater,
 }
 
 int MXKVStoreGetRank(KVStoreHandle handle, int* ret) {
-  return guard([&] { answer(handle, ret, 0); });
+  return guard([&] {
+    const dist::Job* job = store_of(handle)->job();
+    required(ret, "ret") = job ? job->rank() : 0;
+  });
 }
 
 int MXKVStoreGetGroupSize(KVStoreHandle handle, int* ret) {
-  return guard([&] { answer(handle, ret, 1); });
+  return guard([&] {
+    const dist::Job* job = store_of(handle)->job();
+    required(ret, "ret") = job ? job->size() : 1;
+  });
 }
 
 int MXKVStoreGetNumDeadNode(KVStoreHandle handle, int /*node_id*/, int* number,
                             int /*timeout_sec*/) {
-  return guard([&] { answer(handle, number, 0); });
+  return guard([&] {
+    store_of(handle);
+    required(number, "number") = 0;
+  });
 }
 
 int MXKVStoreIsWorkerNode(int* ret) {
@@ -177,13 +217,45 @@ int MXKVStoreIsSchedulerNode(int* ret) {
 }
 
 int MXKVStoreBarrier(KVStoreHandle handle) {
-  return guard([&] { store_of(handle); });
+  return guard([&] {
+    if (dist::Job* job = store_of(handle)->job()) job->barrier("a barrier");
+  });
 }
 
 int MXKVStoreSetBarrierBeforeExit(KVStoreHandle handle, int /*barrier_before_exit*/) {
   return guard([&] { store_of(handle); });
 }
 
-int MXKVStoreSendCommmandToServers(KVStoreHandle handle, int /*cmd_id*/, const char* /*cmd_body*/) {
-  return guard([&] { store_of(handle); });
+int MXKVStoreSendCommmandToServers(KVStoreHandle handle, int cmd_id, const char* /*cmd_body*/) {
+  return guard([&] {
+    const std::shared_ptr<KVStore> store = store_of(handle);
+    if (!store->job()) return;
+    if (cmd_id != kSetOptimizerCommand) refuse_servers();
+    fail(
+        "the store {} has no server to run a serialized optimizer; {}set the environment variable "
+        "MXNET_UPDATE_ON_KVSTORE=0, so that each worker updates its own weights, and start all of "
+        "them from the same seed",
+        quoted(store->type()), store->is_asynchronous() ? "use 'dist_sync', and " : "");
+  });
+}
+
+int MXKVStoreSetGradientCompression(KVStoreHandle handle, uint32_t num_params, const char** keys,
+                                    const char** vals) {
+  return guard([&] {
+    const std::shared_ptr<KVStore> store = store_of(handle);
+    store->set_compression(dist::Compression(attributes_of(num_params, keys, vals)));
+  });
+}
+
+int MXKVStoreRunServer(KVStoreHandle /*handle*/, MXKVStoreServerController /*controller*/,
+                       void* /*controller_handle*/) {
+  return guard([] { refuse_servers(); });
+}
+
+int MXInitPSEnv(uint32_t num_vars, const char** keys, const char** vals) {
+  return guard([&] {
+    const AttributeMap settings = attributes_of(num_vars, keys, vals);
+    const auto role = settings.find("DMLC_ROLE");
+    if (role != settings.end() && role->second != "worker") refuse_servers();
+  });
 }

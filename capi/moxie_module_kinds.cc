@@ -28,6 +28,7 @@ struct CreationOptions {
   std::vector<double> work_load_list;
   std::string grad_req = "write";
   bool inputs_need_grad = false;
+  std::string precision = "float32";
 
   void declare(Schema& schema) {
     schema.attribute("device", device, "Where the module runs: one device, or several.");
@@ -35,6 +36,8 @@ struct CreationOptions {
     schema.attribute("grad_req", grad_req, "What a backward pass does with the gradients.")
         .choices({"add", "write"});
     schema.attribute("inputs_need_grad", inputs_need_grad, "Compute the gradients of the data.");
+    schema.attribute("precision", precision, "The dtype of products and activations.")
+        .choices({"bfloat16", "float16", "float32"});
   }
 };
 
@@ -58,7 +61,7 @@ struct Creation {
                       strings_of(fixed_names, fixed_count, "fixed_names"),
                       parse_devices(given.device), given.work_load_list,
                       given.grad_req == "add" ? GradientRequest::kAdd : GradientRequest::kWrite,
-                      given.inputs_need_grad},
+                      given.inputs_need_grad, dtype_from_name(given.precision)},
         std::move(store));
   }
 };

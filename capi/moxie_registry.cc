@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "guard.h"
 #include "io/iterator.h"
+#include "operator.h"
 #include "ops/registry.h"
 #include "profiler/json.h"
 
@@ -98,9 +99,8 @@ Json describe(const Operator& op) {
     const bool is_list = argument.type.ends_with("[]");
     Json json{
         {"name", argument.name}, {"kind", is_list ? "input_list" : "input"}, {"doc", argument.doc}};
-    if (!is_list) json["auxiliary"] = input->is_state();
+    if (!is_list) json["auxiliary"] = argument.type != "Symbol" && input++->is_state();
     arguments.push_back(std::move(json));
-    ++input;
   }
   const auto hidden = signature.outputs.begin() + signature.visible_outputs();
   return {{"name", op.name()},
@@ -136,5 +136,5 @@ struct Description {
 }  // namespace
 
 int MoxieGetOperators(const char** json) {
-  return guard([&] { required(json, "json") = immortal<Description>().text.c_str(); });
+  return guard([&] { required(json, "json") = for_current_operators<Description>().text.c_str(); });
 }

@@ -1,3 +1,4 @@
+#include "kvstore.h"
 #include "moxie_parameter.h"
 #include "train/layers/trainer.h"
 
@@ -29,6 +30,13 @@ int MoxieTrainerCreate(MoxieOptimizer optimizer, int64_t count, const char* cons
 
 int MoxieTrainerFree(MoxieTrainer trainer) {
   return guard([&] { free_handle<TrainerObject>(trainer); });
+}
+
+int MoxieTrainerSetKVStore(MoxieTrainer trainer, KVStoreHandle store) {
+  return guard([&] {
+    const auto target = object_of<TrainerObject>(trainer);
+    target->set_kvstore(store_of(store));
+  });
 }
 
 int MoxieTrainerStep(MoxieTrainer trainer, int64_t batch_size, int ignores_stale) {

@@ -1,3 +1,4 @@
+#include "array/sparse.h"
 #include "autograd/operators.h"
 #include "engine/engine.h"
 #include "formats/params.h"
@@ -120,21 +121,8 @@ int MXNDArraySyncCopyToCPU(NDArrayHandle handle, void* data, size_t size) {
   return guard([&] { array_of(handle).copy_to_host(data, narrow<int64_t>(size, "the size")); });
 }
 
-int MXNDArraySyncCopyFromNDArray(NDArrayHandle handle_dst, NDArrayHandle handle_src, int i) {
-  if (i >= 0) return not_implemented("sparse arrays");
-  return guard([&] {
-    const Array destination = array_of(handle_dst);
-    const Array source = array_of(handle_src);
-    MOXIE_REQUIRE(source.shape().count() == destination.shape().count(),
-                  "expected to copy {} elements into shape {}, found shape {}",
-                  destination.shape().count(), destination.shape(), source.shape());
-    destination.copy_from(source.reshaped(destination.shape()));
-    destination.wait_to_read();
-  });
-}
-
 int MXNDArrayGetData(NDArrayHandle handle, void** out_pdata) {
-  return guard([&] { required(out_pdata, "out_pdata") = array_of(handle).escape(); });
+  return guard([&] { required(out_pdata, "out_pdata") = values_of(array_of(handle)).escape(); });
 }
 
 int MXNDArrayWaitToRead(NDArrayHandle handle) {
@@ -189,7 +177,7 @@ int MXNDArrayDetach(NDArrayHandle handle, NDArrayHandle* out) {
 }
 
 int MXNDArrayGetDataNDArray(NDArrayHandle handle, NDArrayHandle* out) {
-  return guard([&] { return_array(out, array_of(handle)); });
+  return guard([&] { return_array(out, values_of(array_of(handle))); });
 }
 
 int MXNDArraySave(const char* fname, uint32_t num_args, NDArrayHandle* args, const char** keys) {
@@ -227,8 +215,4 @@ int MXNDArraySaveRawBytes(NDArrayHandle handle, size_t* out_size, const char** o
 int MXNDArrayLoadFromRawBytes(const void* buf, size_t size, NDArrayHandle* out) {
   return guard(
       [&] { return_array(out, parse_array_record(bytes_of(buf, size, "buf"), "the buffer")); });
-}
-
-int MXNDArraySyncCheckFormat(NDArrayHandle handle, bool /*full_check*/) {
-  return guard([&] { object_of<ArrayObject>(handle); });
 }

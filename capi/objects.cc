@@ -9,7 +9,7 @@ namespace {
 class SymbolMutex {
  public:
   SymbolMutex() {
-    on_fork(ForkStage::kFinishWork,
+    on_fork(ForkStage::kFinishCalls,
             {[this] { lock(); }, [this] { unlock(); }, [this] { unlock(); }});
   }
 

@@ -62,7 +62,7 @@ struct Catalog {
 };
 
 void list_names(uint32_t* out_size, const char*** out_array) {
-  StringList& names = immortal<Catalog>().names;
+  StringList& names = for_current_operators<Catalog>().names;
   required(out_size, "out_size") = names.size();
   required(out_array, "out_array") = names.data();
 }
@@ -92,30 +92,16 @@ int NNListAllOpNames(nn_uint* out_size, const char*** out_array) {
   return guard([&] { list_names(out_size, out_array); });
 }
 
-int MXListFunctions(uint32_t* out_size, FunctionHandle** out_array) {
-  return guard([&] {
-    required(out_size, "out_size") = 0;
-    required(out_array, "out_array") = nullptr;
-  });
-}
-
-int MXNetFuncListGlobalNames(int* out_size, const char*** out_array) {
-  return guard([&] {
-    required(out_size, "out_size") = 0;
-    required(out_array, "out_array") = nullptr;
-  });
-}
-
 int NNGetOpHandle(const char* op_name, OpHandle* op_out) {
   return guard([&] {
     const Operator& op = operator_named(text_of(op_name, "op_name"));
-    required(op_out, "op_out") = immortal<Catalog>().creator_of.at(&op);
+    required(op_out, "op_out") = for_current_operators<Catalog>().creator_of.at(&op);
   });
 }
 
 int MXSymbolListAtomicSymbolCreators(uint32_t* out_size, AtomicSymbolCreator** out_array) {
   return guard([&] {
-    std::vector<AtomicSymbolCreator>& creators = immortal<Catalog>().creators;
+    std::vector<AtomicSymbolCreator>& creators = for_current_operators<Catalog>().creators;
     required(out_size, "out_size") = creators.size();
     required(out_array, "out_array") = creators.data();
   });
@@ -159,6 +145,6 @@ int MXImperativeInvokeEx(AtomicSymbolCreator creator, int num_inputs, NDArrayHan
     const int*& storage_types = required(out_stypes, "out_stypes");
     invoke_operator(creator, tracked_of(inputs, num_inputs, "inputs"),
                     attributes_of(num_params, param_keys, param_vals), num_outputs, outputs);
-    storage_types = dense_storage_types(*num_outputs);
+    storage_types = storage_types_of(*outputs, *num_outputs);
   });
 }

@@ -27,8 +27,9 @@ std::shared_ptr<void>& thread_slot(const void* key) {
   const pthread_key_t slots_key = immortal<SlotsKey>().key;
   auto* slots = static_cast<Slots*>(pthread_getspecific(slots_key));
   if (!slots) {
-    slots = new Slots;
-    pthread_setspecific(slots_key, slots);
+    auto made = std::make_unique<Slots>();
+    if (pthread_setspecific(slots_key, made.get()) != 0) throw std::bad_alloc();
+    slots = made.release();
   }
   return (*slots)[key];
 }

@@ -1,5 +1,6 @@
 #include <cstdlib>
 
+#include "base/accelerator.h"
 #include "base/random.h"
 #include "base/settings.h"
 #include "base/text.h"
@@ -44,15 +45,27 @@ constexpr LibFeature kFeatures[] = {{"CUDA", false},
                                     {"OPENCV", true},
                                     {"CAFFE", false},
                                     {"PROFILER", false},
-                                    {"DIST_KVSTORE", false},
+                                    {"DIST_KVSTORE", true},
                                     {"CXX14", true},
                                     {"INT64_TENSOR_SIZE", true},
                                     {"SIGNAL_HANDLER", false},
                                     {"DEBUG", false},
                                     {"TVM_OP", false}};
 
-[[noreturn]] void fail_without_gpu(int id) {
-  fail("cannot ask for the memory of gpu({}): GPUs are not implemented", id);
+// The first four depend on the CUDA plugin.
+std::vector<LibFeature> available_features() {
+  std::vector<LibFeature> features(std::begin(kFeatures), std::end(kFeatures));
+  for (LibFeature& feature : std::span(features).first(4)) feature.enabled = accelerators();
+  return features;
+}
+
+// The older function's int is too small for most GPUs, so it stops at its largest value.
+template <class Size>
+void describe_memory(int id, Size* free_bytes, Size* total_bytes) {
+  constexpr uint64_t kMost = std::numeric_limits<Size>::max();
+  const auto capacity = accelerator_of({DeviceKind::kGpu, id}).capacity();
+  required(free_bytes, "free_mem") = static_cast<Size>(std::min(capacity.free_bytes, kMost));
+  required(total_bytes, "total_mem") = static_cast<Size>(std::min(capacity.total_bytes, kMost));
 }
 
 }  // namespace
@@ -65,7 +78,8 @@ int MXGetVersion(int* out) {
 
 int MXLibInfoFeatures(const LibFeature** features, size_t* size) {
   return guard([&] {
-    required(features, "features") = kFeatures;
+    static const auto* const available = new std::vector(available_features());
+    required(features, "features") = available->data();
     required(size, "size") = std::size(kFeatures);
   });
 }
@@ -122,21 +136,17 @@ int MXSetIsNumpyShape(int is_np_shape, int* prev) {
 }
 
 int MXGetGPUCount(int* out) {
-  return guard([&] { required(out, "out") = 0; });
+  return guard([&] { required(out, "out") = accelerators() ? accelerators()->count() : 0; });
 }
 
-int MXGetGPUMemoryInformation(int dev, int*, int*) {
-  return guard([&] { fail_without_gpu(dev); });
+int MXGetGPUMemoryInformation(int dev, int* free_mem, int* total_mem) {
+  return guard([&] { describe_memory(dev, free_mem, total_mem); });
 }
 
-int MXGetGPUMemoryInformation64(int dev, uint64_t*, uint64_t*) {
-  return guard([&] { fail_without_gpu(dev); });
+int MXGetGPUMemoryInformation64(int dev, uint64_t* free_mem, uint64_t* total_mem) {
+  return guard([&] { describe_memory(dev, free_mem, total_mem); });
 }
 
 int MXStorageEmptyCache(int dev_type, int dev_id) {
-  return guard([&] {
-    const Device device = Device::from_codes(dev_type, dev_id);
-    require_available(device);
-    release_cached_memory(device);
-  });
+  return guard([&] { release_cached_memory(Device::from_codes(dev_type, dev_id)); });
 }

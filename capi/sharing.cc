@@ -114,6 +114,7 @@ int MXNDArrayToDLPack(NDArrayHandle handle, DLManagedTensorHandle* out_dlpack) {
     auto exported = std::make_unique<Exported>(Exported{array, array.shape()});
     DLTensor& tensor = exported->tensor.dl_tensor;
     tensor.data = array.escape();
+    if (!array.device().is_host()) tensor.device = {kDLCUDA, array.device().id};
     tensor.ndim = array.shape().rank();
     tensor.shape = exported->shape.begin();
     const auto* entry =

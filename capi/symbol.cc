@@ -6,6 +6,7 @@
 #include "formats/amp_casts.h"
 #include "formats/symbol_json.h"
 #include "graph/graph.h"
+#include "graph/subgraph.h"
 #include "mxnet/c_api.h"
 #include "nnvm/c_api.h"
 #include "objects.h"
@@ -115,6 +116,27 @@ std::string listing_of(const Symbol& symbol) {
     for (const auto& [key, value] : node->attributes) text += fmt::format("  {}={}\n", key, value);
   }
   return text + fmt::format("outputs: {}\n", fmt::join(symbol.output_names(), ", "));
+}
+
+std::vector<Entry> variables_of(const Symbol& symbol) {
+  const Graph graph(symbol);
+  std::vector<Entry> variables;
+  for (const NodePtr& node : graph.nodes()) {
+    if (node->is_variable()) variables.push_back({node});
+  }
+  return variables;
+}
+
+void return_entries(SymbolHandle handle, SymbolHandle** inputs, int* input_size,
+                    std::vector<Entry> (*find)(const Symbol&)) {
+  SymbolHandle*& result = required(inputs, "inputs");
+  int& count = required(input_size, "input_size");
+  with_symbol(handle, [&](const Symbol& whole) {
+    std::vector<SymbolHandle> handles;
+    for (const Entry& entry : find(whole)) return_symbol(&handles.emplace_back(), Symbol({entry}));
+    count = static_cast<int>(handles.size());
+    result = keep<struct InputSymbols>(std::move(handles)).data();
+  });
 }
 
 }  // namespace
@@ -287,19 +309,11 @@ int MXSymbolGetChildren(SymbolHandle symbol, SymbolHandle* out) {
 }
 
 int MXSymbolGetInputSymbols(SymbolHandle sym, SymbolHandle** inputs, int* input_size) {
-  return guard([&] {
-    SymbolHandle*& result = required(inputs, "inputs");
-    int& count = required(input_size, "input_size");
-    with_symbol(sym, [&](const Symbol& whole) {
-      const Graph graph(whole);
-      std::vector<SymbolHandle> handles;
-      for (const NodePtr& node : graph.nodes()) {
-        if (node->is_variable()) return_symbol(&handles.emplace_back(), Symbol({{node}}));
-      }
-      count = static_cast<int>(handles.size());
-      result = keep<struct InputSymbols>(std::move(handles)).data();
-    });
-  });
+  return guard([&] { return_entries(sym, inputs, input_size, variables_of); });
+}
+
+int MXSymbolCutSubgraph(SymbolHandle sym, SymbolHandle** inputs, int* input_size) {
+  return guard([&] { return_entries(sym, inputs, input_size, cut_subgraph); });
 }
 
 int MXGenAtomicSymbolFromSymbol(SymbolHandle sym_handle, SymbolHandle* ret_sym_handle) {

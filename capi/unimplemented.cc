@@ -1,142 +1,22 @@
-// The functions of mxnet/c_api/unimplemented.h.
-
-#include "mxnet/c_api/unimplemented.h"
+// Functions of features that Moxie does not have. They exist so that programs link and get an
+// error.
 
 #include "guard.h"
+#include "mxnet/c_api.h"
 
 using moxie::capi::not_implemented;
 
-int MXSetProcessProfilerConfig(int, const char* const*, const char* const*, KVStoreHandle) {
-  return not_implemented("MXNet's profiler functions");
-}
-
-int MXSetProfilerConfig(int, const char* const*, const char* const*) {
-  return not_implemented("MXNet's profiler functions");
-}
-
-int MXSetProcessProfilerState(int, int, KVStoreHandle) {
-  return not_implemented("MXNet's profiler functions");
-}
-
-int MXSetProfilerState(int) { return not_implemented("MXNet's profiler functions"); }
-
-int MXDumpProcessProfile(int, int, KVStoreHandle) {
-  return not_implemented("MXNet's profiler functions");
-}
-
-int MXDumpProfile(int) { return not_implemented("MXNet's profiler functions"); }
-
-int MXAggregateProfileStatsPrint(const char**, int) {
-  return not_implemented("MXNet's profiler functions");
-}
-
-int MXAggregateProfileStatsPrintEx(const char**, int, int, int, int) {
-  return not_implemented("MXNet's profiler functions");
-}
-
-int MXProcessProfilePause(int, int, KVStoreHandle) {
-  return not_implemented("MXNet's profiler functions");
-}
-
-int MXProfilePause(int) { return not_implemented("MXNet's profiler functions"); }
-
-int MXProfileCreateDomain(const char*, ProfileHandle*) {
-  return not_implemented("MXNet's profiler functions");
-}
-
-int MXProfileCreateTask(ProfileHandle, const char*, ProfileHandle*) {
-  return not_implemented("MXNet's profiler functions");
-}
-
-int MXProfileCreateFrame(ProfileHandle, const char*, ProfileHandle*) {
-  return not_implemented("MXNet's profiler functions");
-}
-
-int MXProfileCreateEvent(const char*, ProfileHandle*) {
-  return not_implemented("MXNet's profiler functions");
-}
-
-int MXProfileCreateCounter(ProfileHandle, const char*, ProfileHandle*) {
-  return not_implemented("MXNet's profiler functions");
-}
-
-int MXProfileDestroyHandle(ProfileHandle) { return not_implemented("MXNet's profiler functions"); }
-
-int MXProfileDurationStart(ProfileHandle) { return not_implemented("MXNet's profiler functions"); }
-
-int MXProfileDurationStop(ProfileHandle) { return not_implemented("MXNet's profiler functions"); }
-
-int MXProfileSetCounter(ProfileHandle, uint64_t) {
-  return not_implemented("MXNet's profiler functions");
-}
-
-int MXProfileAdjustCounter(ProfileHandle, int64_t) {
-  return not_implemented("MXNet's profiler functions");
-}
-
-int MXProfileSetMarker(ProfileHandle, const char*, const char*) {
-  return not_implemented("MXNet's profiler functions");
-}
-
 int MXRtcCreate(char*, uint32_t, uint32_t, char**, char**, NDArrayHandle*, NDArrayHandle*, char*,
                 RtcHandle*) {
-  return not_implemented("kernels compiled at run time");
+  return not_implemented("the forerunners of MXRtcCudaModuleCreate");
 }
 
 int MXRtcPush(RtcHandle, uint32_t, uint32_t, NDArrayHandle*, NDArrayHandle*, uint32_t, uint32_t,
               uint32_t, uint32_t, uint32_t, uint32_t) {
-  return not_implemented("kernels compiled at run time");
+  return not_implemented("the forerunners of MXRtcCudaModuleCreate");
 }
 
-int MXRtcFree(RtcHandle) { return not_implemented("kernels compiled at run time"); }
-
-int MXRtcCudaModuleCreate(const char*, int, const char**, int, const char**, CudaModuleHandle*) {
-  return not_implemented("kernels compiled at run time");
-}
-
-int MXRtcCudaModuleFree(CudaModuleHandle) {
-  return not_implemented("kernels compiled at run time");
-}
-
-int MXRtcCudaKernelCreate(CudaModuleHandle, const char*, int, int*, int*, int*, CudaKernelHandle*) {
-  return not_implemented("kernels compiled at run time");
-}
-
-int MXRtcCudaKernelFree(CudaKernelHandle) {
-  return not_implemented("kernels compiled at run time");
-}
-
-int MXRtcCudaKernelCall(CudaKernelHandle, int, void**, uint32_t, uint32_t, uint32_t, uint32_t,
-                        uint32_t, uint32_t, uint32_t) {
-  return not_implemented("kernels compiled at run time");
-}
-
-int MXGetFunction(const char*, FunctionHandle*) { return not_implemented("legacy functions"); }
-
-int MXFuncGetInfo(FunctionHandle, const char**, const char**, uint32_t*, const char***,
-                  const char***, const char***, const char**) {
-  return not_implemented("legacy functions");
-}
-
-int MXFuncDescribe(FunctionHandle, uint32_t*, uint32_t*, uint32_t*, int*) {
-  return not_implemented("legacy functions");
-}
-
-int MXFuncInvoke(FunctionHandle, NDArrayHandle*, float*, NDArrayHandle*) {
-  return not_implemented("legacy functions");
-}
-
-int MXFuncInvokeEx(FunctionHandle, NDArrayHandle*, float*, NDArrayHandle*, int, char**, char**) {
-  return not_implemented("legacy functions");
-}
-
-int MXNetFuncGetGlobal(const char*, void**) { return not_implemented("packed calls"); }
-
-int MXNetFuncCall(void*, void*, int*, int, void*, int*) { return not_implemented("packed calls"); }
-
-int MXNetFuncFree(void*) { return not_implemented("packed calls"); }
-
-int MXNetObjectFree(void*) { return not_implemented("packed calls"); }
+int MXRtcFree(RtcHandle) { return not_implemented("the forerunners of MXRtcCudaModuleCreate"); }
 
 int MXQuantizeSymbol(SymbolHandle, SymbolHandle*, const int*, uint32_t, const char**, uint32_t,
                      const char**, uint32_t, const char**, const char*, bool, const char*,
@@ -177,3 +57,11 @@ int MXEnginePushSyncND(EngineSyncFunc, void*, EngineFuncParamDeleter, ContextHan
                        int, NDArrayHandle*, int, EngineFnPropertyHandle, int, const char*) {
   return not_implemented("tasks pushed by the host");
 }
+
+int MXSymbolGrad(SymbolHandle, uint32_t, const char**, SymbolHandle*) {
+  return not_implemented("gradients as symbols");
+}
+
+int MXLoadTVMOp(const char*) { return not_implemented("TVM operators"); }
+
+int MXLoadTVMConfig(ConfigSpaces) { return not_implemented("TVM operators"); }

@@ -36,7 +36,7 @@ class Workload {
       if (shapes.contains(name)) bound[name] = shapes[name];
     }
     check(MXRandomSeed(flags.seed));
-    module_ = model.bind(bound);
+    module_ = model.bind(bound, flags.model);
 
     std::mt19937 random(flags.seed);
     for (const std::string& name : model.inputs()) {

@@ -15,6 +15,7 @@ struct ModelFlags {
   std::optional<int64_t> epoch;
   std::vector<std::string> shapes;  // each "[NAME=]EXTENTS"
   std::optional<int64_t> batch_size;
+  std::string device = "cpu";
 };
 
 // How every CSV file of a command is read.
@@ -48,6 +49,12 @@ struct TuningFlags {
   bool freezes = false;
 };
 
+struct JobFlags {
+  std::string kvstore = "local";
+  std::string compression = "none";
+  double threshold = 0.5;
+};
+
 struct TrainFlags {
   ModelFlags model;
   DataFlags data;
@@ -57,6 +64,7 @@ struct TrainFlags {
   std::string validation_label_file;
   std::optional<double> holdout;
   TuningFlags tuning;
+  JobFlags job;
   std::string output;
   bool resumes = false;
   std::optional<int64_t> epochs;
@@ -64,6 +72,7 @@ struct TrainFlags {
   std::string optimizer = "adam";
   std::optional<double> learning_rate;
   double decay = 1;
+  std::string precision = "float32";
   int seed = 0;
 };
 

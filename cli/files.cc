@@ -137,6 +137,14 @@ std::optional<int64_t> latest_epoch(const std::string& prefix) {
   return checkpoints.empty() ? std::nullopt : std::optional(checkpoints.rbegin()->first);
 }
 
+std::optional<int64_t> epoch_to_resume(const std::string& prefix) {
+  std::optional<int64_t> whole;
+  for (const auto& [epoch, path] : list_checkpoints(prefix)) {
+    if (is_file(state_path(prefix, epoch))) whole = epoch;
+  }
+  return whole ? whole : latest_epoch(prefix);
+}
+
 void prepare_folder(const std::string& prefix) {
   if (!fs::path(prefix).has_filename()) {
     fail("--output takes the start of a file name, such as '{}name'", prefix);

@@ -29,6 +29,8 @@ std::string params_path(const std::string& prefix, int64_t epoch);
 std::string state_path(const std::string& prefix, int64_t epoch);
 // Of the prefix's .params files.
 std::optional<int64_t> latest_epoch(const std::string& prefix);
+// The latest that has a state, if any has: a kill can come between the two files of a save.
+std::optional<int64_t> epoch_to_resume(const std::string& prefix);
 
 // Makes the folder in which files that start with the prefix will be written.
 void prepare_folder(const std::string& prefix);

@@ -69,10 +69,19 @@ CLI::Option* add_switch(CLI::App& app, const char* flag, bool& target, const cha
   return app.add_flag(flag, target, help)->option_text(" ");
 }
 
+// An older CLI11 lays the help out in its own way.
+void lay_out_help([[maybe_unused]] CLI::App& app, [[maybe_unused]] const std::string& usage) {
+#if CLI11_VERSION_MAJOR * 100 + CLI11_VERSION_MINOR >= 207
+  app.usage("Usage: moxie " + usage + " [OPTIONS]");
+  app.get_formatter()->enable_footer_formatting(false);
+  app.get_formatter()->long_option_alignment_ratio(0.2F);
+#endif
+}
+
 CLI::App& add_command(CLI::App& app, const char* name, const char* arguments,
                       const char* description, const std::string& examples) {
   CLI::App& command = *app.add_subcommand(name, description)->group("COMMANDS");
-  command.usage(fmt::format("Usage: moxie {} {} [OPTIONS]", name, arguments));
+  lay_out_help(command, fmt::format("{} {}", name, arguments));
   command.footer("EXAMPLES:\n" + examples);
   return command;
 }
@@ -97,6 +106,13 @@ void add_model(CLI::App& command, ModelFlags& model, bool is_required = true) {
 void add_batch_size(CLI::App& command, ModelFlags& model, const std::string& otherwise) {
   add_whole(command, "--batch-size", model.batch_size, 1,
             fmt::format("Rows in a batch [{}]", otherwise).c_str());
+}
+
+void add_device(CLI::App& command, ModelFlags& model) {
+  command
+      .add_option("--device", model.device,
+                  "cpu, gpu, or devices that share each batch, such as 'gpu(0), gpu(1)' [cpu]")
+      ->option_text("NAME");
 }
 
 void add_threads(CLI::App& command, std::optional<int>& threads) {
@@ -224,6 +240,7 @@ CLI::App& add_train(CLI::App& app, TrainFlags& flags) {
   command.option_defaults()->group("LEARNING");
   add_whole(command, "--epochs", flags.epochs, 1,
             "Passes to make over the data [10, or up to 100 with validation]");
+  add_device(command, flags.model);
   add_batch_size(command, flags.model,
                  fmt::format("{}, or fewer for little data", kDefaultBatchSize));
   command
@@ -240,7 +257,27 @@ CLI::App& add_train(CLI::App& app, TrainFlags& flags) {
                                       std::numeric_limits<float>::max(), "a number above 0"));
   add_fraction(command, "--lr-decay", flags.decay,
                "Multiplies the learning rate after each epoch [1]");
+  command
+      .add_option("--precision", flags.precision,
+                  "Mixed precision: float16 or bfloat16. Weights stay float32 [float32]")
+      ->option_text("NAME")
+      ->check(CLI::IsMember({"float32", "float16", "bfloat16"}));
   add_whole(command, "--seed", flags.seed, 0, "Seeds the weights and the order of rows [0]");
+
+  command.option_defaults()->group("SEVERAL PROCESSES");
+  CLI::Option* store =
+      add_text(command, "--kvstore", flags.job.kvstore, "NAME",
+               "Under mpiexec: dist_sync, dist_device_sync or dist_async. Each worker then takes "
+               "--batch-size rows of a batch [local]")
+          ->check(
+              CLI::IsMember({"local", "device", "dist_sync", "dist_device_sync", "dist_async"}));
+  CLI::Option* compression = add_text(command, "--compression", flags.job.compression, "NAME",
+                                      "Send gradients as bf16 or 2bit [none]")
+                                 ->check(CLI::IsMember({"none", "bf16", "2bit"}))
+                                 ->needs(store);
+  add_text(command, "--threshold", flags.job.threshold, "X",
+           "The magnitude that 2bit sends of a batch's summed gradient [0.5]")
+      ->needs(compression);
   return command;
 }
 
@@ -257,6 +294,7 @@ CLI::App& add_predict(CLI::App& app, PredictFlags& flags) {
       ->excludes(top->option_text("N"));
   add_text(command, "--synset", flags.synset, "FILE",
            "A class name on each line [PREFIX-synset.txt or synset.txt]");
+  add_device(command, flags.model);
   add_batch_size(command, flags.model, std::to_string(kDefaultBatchSize));
   add_data(command, flags.data, true);
   return command;
@@ -280,6 +318,7 @@ CLI::App& add_bench(CLI::App& app, BenchFlags& flags) {
                   "  moxie bench resnet-symbol.json --shape data=1,3,224,224 --profile\n"
                   "  moxie bench lenet --train --batch-size 64 --threads 1");
   add_model(command, flags.model);
+  add_device(command, flags.model);
   add_batch_size(command, flags.model, "as in --shape, or 1");
   add_whole(command, "--runs", flags.runs, 1, "Runs to time [as many as fit in 3 seconds]");
   command.add_flag("--train", flags.train, "Time training steps with SGD, not inference");
@@ -296,10 +335,8 @@ int report(std::string_view message, int status) {
 
 int run(int argc, char** argv) {
   CLI::App app("Moxie trains, runs, inspects and times neural networks.", "moxie");
-  app.usage("Usage: moxie COMMAND [OPTIONS]");
+  lay_out_help(app, "COMMAND");
   app.footer("'moxie COMMAND --help' has the options of a command, and examples.");
-  app.get_formatter()->enable_footer_formatting(false);
-  app.get_formatter()->long_option_alignment_ratio(0.2F);
   app.require_subcommand(0, 1);
   app.set_version_flag("--version", [] {
     const char* version = nullptr;

@@ -16,6 +16,14 @@ std::string variable_name(const std::string& key) {
 
 bool is_positive(int64_t extent) { return extent > 0; }
 
+// A bare "gpu" is another one for each of the workers that mpiexec starts on a host.
+std::string device_of(const ModelFlags& flags) {
+  if (flags.device == "cpu") return "cpu(0)";
+  if (flags.device != "gpu") return flags.device;
+  const char* const place = std::getenv("MPI_LOCALRANKID");
+  return fmt::format("gpu({})", place ? place : "0");
+}
+
 }  // namespace
 
 Model::Model(Symbol symbol, std::vector<NamedArray> weights)
@@ -219,15 +227,18 @@ std::string Model::to_dot(Shapes input_shapes) const {
   return dot;
 }
 
-Module Model::bind(const Shapes& input_shapes) const {
+Module Model::bind(const Shapes& input_shapes, const ModelFlags& flags,
+                   const std::string& precision) const {
   std::vector<std::string> fixed = frozen_;
   for (const auto& [name, shape] : weight_shapes_) {
     if (is_constant(name)) fixed.push_back(name);
   }
   Module module;
+  Options options{{"device", device_of(flags)}, {"precision", precision}};
   check(MoxieModuleCreate(symbol_, std::ssize(inputs_), c_strings(inputs_).data(),
                           std::ssize(labels_), c_strings(labels_).data(), std::ssize(fixed),
-                          c_strings(fixed).data(), 0, nullptr, nullptr, module.out()));
+                          c_strings(fixed).data(), options.size(), options.keys(), options.values(),
+                          module.out()));
   const ShapeList list(input_shapes);
   check(MoxieModuleBind(module, list.size(), list.names.data(), list.ranks.data(),
                         list.extents.data(), nullptr));

@@ -54,7 +54,8 @@ class Model {
   Summary summarize_batch(const Shape& batch, const std::string& path) const;
   std::string to_dot(Shapes input_shapes) const;
   // A module that holds the weights, and random ones where the model has none.
-  Module bind(const Shapes& input_shapes) const;
+  Module bind(const Shapes& input_shapes, const ModelFlags& flags,
+              const std::string& precision = "float32") const;
 
  private:
   void set_symbol(Symbol symbol);

@@ -190,7 +190,7 @@ void predict(const PredictFlags& flags) {
       {.row_shape = row_shape, .batch_size = flags.model.batch_size.value_or(kDefaultBatchSize)});
   const Shape batch_shape = with_batch_axis(batches.batch_size, row_shape);
   const Summary summary = model.summarize_batch(batch_shape, data->path);
-  const Module module = model.bind({{model.only_input(), batch_shape}});
+  const Module module = model.bind({{model.only_input(), batch_shape}}, flags.model);
   const std::string synset = flags.synset.empty() ? find_synset(files) : flags.synset;
   Printer printer(flags, *data, output_widths(summary, batches.batch_size),
                   synset.empty() ? std::vector<std::string>() : read_lines(synset));

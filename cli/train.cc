@@ -52,16 +52,18 @@ Batches open_validation(const TrainFlags& flags, const Preparation& job, const R
 }
 
 // For training, and for validation.
-std::pair<Batches, Batches> open_batches(const TrainFlags& flags, const Preparation& job) {
+std::pair<Batches, Batches> open_batches(const TrainFlags& flags, const Preparation& job,
+                                         int workers) {
   const Dataset& data = *job.data;
   const bool may_hold_out = flags.validation_path.empty() && data.rows >= kLeastRowsToHoldOut;
-  Reading reading{.row_shape = job.row_shape,
-                  .batch_size = flags.model.batch_size.value_or(std::clamp(
-                      data.rows / kLeastBatchesInEpoch, kLeastBatchSize, kDefaultBatchSize)),
-                  .shuffles = true,
-                  .augments = !flags.skips_augmenting,
-                  .holdout = flags.holdout.value_or(may_hold_out ? data.default_holdout : 0),
-                  .seed = flags.seed};
+  Reading reading{
+      .row_shape = job.row_shape,
+      .batch_size = flags.model.batch_size.value_or(std::clamp(
+          data.rows / workers / kLeastBatchesInEpoch, kLeastBatchSize, kDefaultBatchSize)),
+      .shuffles = true,
+      .augments = !flags.skips_augmenting,
+      .holdout = flags.holdout.value_or(may_hold_out ? data.default_holdout : 0),
+      .seed = flags.seed};
   Batches training = data.open(reading);
   reading.shuffles = reading.augments = false;
   if (!flags.validation_path.empty())
@@ -115,28 +117,38 @@ void introduce(const Preparation& job, const Summary& summary, int64_t rows,
 }
 
 Trainer make_trainer(const TrainFlags& flags) {
+  Workers workers(flags.job);
   const std::string& prefix = flags.output;
   const ModelFiles files = find_source(flags.model);
   prepare_folder(prefix);
-  const auto resumed = flags.resumes ? latest_epoch(prefix) : std::nullopt;
+  const auto resumed = flags.resumes ? epoch_to_resume(prefix) : std::nullopt;
   const int64_t saved_epoch = resumed ? *resumed : require_free_prefix(prefix, files);
 
   check(MXRandomSeed(flags.seed));
   const Preparation job = prepare_training(flags, files);
   if (latest_epoch(prefix)) require_same_job(job, prefix, resumed.has_value());
-  auto [training, validation] = open_batches(flags, job);
+  auto [training, validation] = open_batches(flags, job, workers.count());
   const Plan plan = make_plan(flags, saved_epoch, resumed.has_value(), validation.rows > 0);
   const Shape batch = with_batch_axis(training.batch_size, job.row_shape);
-  Module module = job.model.bind({{job.model.only_input(), batch}});
+  Module module = job.model.bind({{job.model.only_input(), batch}}, flags.model, flags.precision);
 
   introduce(job, job.model.summarize_batch(batch, job.data->path), training.rows, validation.rows);
-  if (!job.class_names.empty()) {
+  if (workers.count() > 1) {
+    fmt::println("{} workers, each with {} rows of a batch", workers.count(), training.batch_size);
+  }
+  workers.meet();  // No file changes until all have looked at them.
+  if (workers.leads() && !job.class_names.empty()) {
     write_file(synset_path(prefix), fmt::format("{}\n", fmt::join(job.class_names, "\n")));
-  } else if (!latest_epoch(prefix)) {
+  } else if (workers.leads() && !latest_epoch(prefix)) {
     std::remove(synset_path(prefix).c_str());  // of an attempt that failed
   }
-  return {
-      flags, plan, job.data->labels, std::move(module), std::move(training), std::move(validation)};
+  return {flags,
+          plan,
+          job.data->labels,
+          std::move(workers),
+          std::move(module),
+          std::move(training),
+          std::move(validation)};
 }
 
 }  // namespace

@@ -18,11 +18,12 @@ constexpr double kLeastSquareGain = 1e-5;
 
 }  // namespace
 
-Trainer::Trainer(const TrainFlags& flags, const Plan& plan, const Labels& labels, Module module,
-                 Batches training, Batches validation)
+Trainer::Trainer(const TrainFlags& flags, const Plan& plan, const Labels& labels, Workers workers,
+                 Module module, Batches training, Batches validation)
     : flags_(flags),
       plan_(plan),
       predicts_numbers_(labels.kind == Labels::Kind::kNumbers),
+      workers_(std::move(workers)),
       module_(std::move(module)),
       training_(std::move(training)),
       validation_(std::move(validation)),
@@ -33,6 +34,10 @@ Trainer::Trainer(const TrainFlags& flags, const Plan& plan, const Labels& labels
   check(MoxieOptimizerGetLearningRate(optimizer_, &first_rate_));
   first_rate_ = flags.learning_rate.value_or(first_rate_);
   check(MoxieModuleSetOptimizer(module_, optimizer_));
+  check(MoxieModuleSetKVStore(module_, workers_.store()));
+  workers_.shard(training_);
+  // With too few rows to divide, each worker validates on all.
+  if (validation_.rows >= workers_.count()) workers_.shard(validation_);
   if (validation_.iterator) watch_validation(predicts_numbers_ ? labels.scaling.deviation[0] : 1);
   history_.names = {predicts_numbers_ ? "rmse" : "loss", predicts_numbers_ ? "mae" : "accuracy"};
   history_.load(flags.output + "-history.csv", saved_);
@@ -160,11 +165,12 @@ void Trainer::save(int64_t epoch) {
   if (best == epoch) {
     check(MoxieModuleSaveTraining(module_, training_.iterator, prefix.c_str(), epoch));
     const int64_t before = std::exchange(saved_, epoch);
-    std::remove(state_path(prefix, before).c_str());
-    if (plan_.patience && (before > plan_.saved_epoch || plan_.resumes)) {
+    std::remove(workers_.own_file(state_path(prefix, before)).c_str());
+    if (workers_.leads() && plan_.patience && (before > plan_.saved_epoch || plan_.resumes)) {
       std::remove(params_path(prefix, before).c_str());
     }
   }
+  if (!workers_.leads()) return;
   write_file(prefix + "-history.csv", history_.to_csv());
   write_file(prefix + "-curve.svg", draw_learning_curve(history_, prefix, saved_));
 }

@@ -6,6 +6,7 @@
 #include "dataset.h"
 #include "history.h"
 #include "progress.h"
+#include "workers.h"
 
 namespace moxie::cli {
 
@@ -20,8 +21,8 @@ struct Plan {
 class Trainer {
  public:
   // The validation's iterator may be null.
-  Trainer(const TrainFlags& flags, const Plan& plan, const Labels& labels, Module module,
-          Batches training, Batches validation);
+  Trainer(const TrainFlags& flags, const Plan& plan, const Labels& labels, Workers workers,
+          Module module, Batches training, Batches validation);
 
   // Returns the latest epoch that is saved, or 0.
   int64_t run();
@@ -43,6 +44,7 @@ class Trainer {
   const TrainFlags& flags_;
   Plan plan_;
   bool predicts_numbers_;
+  Workers workers_;
   Module module_;
   Batches training_;
   Batches validation_;

@@ -64,9 +64,21 @@ function(moxie_bundle name imported)
     endif()
     file(RENAME ${partial} ${copy})
   endif()
+  set_property(GLOBAL APPEND PROPERTY moxie_bundled libmoxie_${name}.so)
   add_library(bundled::${name} SHARED IMPORTED GLOBAL)
   set_target_properties(bundled::${name} PROPERTIES
     IMPORTED_LOCATION ${copy}
     IMPORTED_SONAME libmoxie_${name}.so
     INTERFACE_INCLUDE_DIRECTORIES "${includes}")
+endfunction()
+
+# Sets `runtime_libraries` to the files that a language package carries, which leaves plugins out,
+# and lists them in libraries.txt.
+function(moxie_list_runtime_libraries)
+  get_property(bundled GLOBAL PROPERTY moxie_bundled)
+  file(GLOB shim RELATIVE ${bundle} ${bundle}/libmoxie_cxxabi.so)
+  set(libraries libmoxie.so ${bundled} ${shim})
+  list(JOIN libraries "\n" lines)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/libraries.txt CONTENT "${lines}\n")
+  set(runtime_libraries ${libraries} PARENT_SCOPE)
 endfunction()

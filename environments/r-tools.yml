@@ -5,4 +5,5 @@ dependencies:
   - air
   - r-base=4.5
   - r-lintr=3.3
+  - r-matrix
   - r-testthat=3.3

@@ -18,6 +18,7 @@ LAYERS = [
     "executor",
     "autograd",
     "formats",
+    "extensions",
     "io",
     "kvstore",
     "train",
@@ -26,6 +27,7 @@ LAYERS = [
 CLIENTS = ["bindings", "cli", "examples"]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 VENDOR = re.compile(r"oneapi/|dnnl|hwy/|cblas|openblas|lapack|cuda|cudnn|cublas|nvrtc|omp\.h")
+VENDOR_HOMES = ["core/backend", "tests/gpu/emulator"]
 
 
 def locate(root: Path, source: Path, header: str) -> Path | None:
@@ -40,7 +42,7 @@ def locate(root: Path, source: Path, header: str) -> Path | None:
 def broken_rule(source: Path, header: str, target: Path | None) -> str | None:
     top = source.parts[0]
     if target is None:
-        if VENDOR.match(header) and not source.is_relative_to("core/backend"):
+        if VENDOR.match(header) and not any(map(source.is_relative_to, VENDOR_HOMES)):
             return "vendor headers belong in core/backend"
     elif top in CLIENTS:
         if not (target.is_relative_to(top) or target.is_relative_to("capi/include")):

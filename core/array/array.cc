@@ -2,9 +2,35 @@
 
 #include <cstring>
 
+#include "array/sparse.h"
+#include "base/accelerator.h"
 #include "base/error.h"
 
 namespace moxie {
+namespace {
+
+void when_readable(const Array& array, FunctionRef<void()> work) {
+  engine::Variable* const variable[] = {array.storage().get()};
+  engine::run_and_wait({.reads = variable}, work);
+}
+
+void when_writable(const Array& array, FunctionRef<void()> work) {
+  engine::Variable* const variable[] = {array.storage().get()};
+  engine::run_and_wait({.writes = variable}, work);
+}
+
+void wait_for(const Device& device) {
+  if (!device.is_host()) accelerator_of(device).wait();
+}
+
+// Inside engine work.
+Buffer host_copy_of(const Array& array) {
+  Buffer copy({DeviceKind::kCpuPinned}, array.type().bytes());
+  copy_bytes(copy.data(), {}, array.data(), array.device(), copy.size());
+  return copy;
+}
+
+}  // namespace
 
 Array::Array(const TensorType& type, const Device& device)
     : storage_(std::make_shared<Storage>(device, type.bytes())), type_(type) {}
@@ -14,11 +40,30 @@ Array::Array(std::shared_ptr<Storage> storage, int64_t byte_offset, const Tensor
 
 Array Array::zeros(const TensorType& type, const Device& device) {
   Array array(type, device);
-  array.write([](std::span<std::byte> bytes) { std::memset(bytes.data(), 0, bytes.size()); });
+  when_writable(array, [&] {
+    if (!device.is_host()) return accelerator_of(device).clear(array.data(), type.bytes());
+    std::memset(array.data(), 0, type.bytes());
+  });
   return array;
 }
 
+StorageType Array::storage_type() const {
+  if (sparse_) return sparse_->storage;
+  return storage_ ? StorageType::kDense : StorageType::kUndefined;
+}
+
+SparseContents& Array::sparse() const {
+  MOXIE_REQUIRE(sparse_, "expected a sparse array, found the storage type {}", storage_type());
+  return *sparse_;
+}
+
+const Device& Array::device_without_storage() const {
+  return sparse_ ? sparse_->device : storage()->device();
+}
+
 const std::shared_ptr<Storage>& Array::storage() const {
+  MOXIE_REQUIRE(!sparse_, "expected a dense array, found a {} one; convert it with cast_storage",
+                sparse_->storage);
   MOXIE_REQUIRE(storage_, "expected an array with contents, found one that has no shape yet");
   return storage_;
 }
@@ -51,13 +96,20 @@ Array Array::reshaped(const Shape& new_shape) const {
 }
 
 void Array::read(FunctionRef<void(std::span<const std::byte>)> reader) const {
-  engine::Variable* const variable[] = {storage().get()};
-  engine::run_and_wait({.reads = variable}, [&] { reader({data(), size_t(type_.bytes())}); });
+  when_readable(*this, [&] {
+    const auto size = static_cast<size_t>(type_.bytes());
+    device().is_host() ? reader({data(), size}) : reader({host_copy_of(*this).data(), size});
+  });
 }
 
 void Array::write(FunctionRef<void(std::span<std::byte>)> writer) const {
-  engine::Variable* const variable[] = {storage().get()};
-  engine::run_and_wait({.writes = variable}, [&] { writer({data(), size_t(type_.bytes())}); });
+  when_writable(*this, [&] {
+    const auto size = static_cast<size_t>(type_.bytes());
+    if (device().is_host()) return writer({data(), size});
+    const Buffer copy = host_copy_of(*this);
+    writer({copy.data(), size});
+    copy_bytes(data(), device(), copy.data(), {}, copy.size());
+  });
 }
 
 void Array::require_host_buffer(const void* buffer, int64_t count) const {
@@ -68,47 +120,64 @@ void Array::require_host_buffer(const void* buffer, int64_t count) const {
 }
 
 void Array::copy_to_host(void* destination, int64_t count) const {
+  if (sparse_) return stored_as(*this, StorageType::kDense).copy_to_host(destination, count);
   require_host_buffer(destination, count);
-  read([&](std::span<const std::byte> bytes) {
-    if (count > 0) std::memmove(destination, bytes.data(), bytes.size());
+  when_readable(*this, [&] {
+    copy_bytes(static_cast<std::byte*>(destination), {}, data(), device(), type_.bytes());
   });
 }
 
 void Array::copy_from_host(const void* source, int64_t count) const {
   require_host_buffer(source, count);
-  write([&](std::span<std::byte> bytes) {
-    if (count > 0) std::memmove(bytes.data(), source, bytes.size());
+  when_writable(*this, [&] {
+    copy_bytes(data(), device(), static_cast<const std::byte*>(source), {}, type_.bytes());
   });
 }
 
 void Array::copy_from(const Array& source) const {
-  engine::Variable* const from[] = {source.storage().get()};
-  engine::Variable* const to[] = {storage().get()};
+  source.device();
+  device();
   MOXIE_REQUIRE(source.type_ == type_, "expected to copy from an array of {}, found {}", type_,
                 source.type_);
+  if (sparse_) {
+    SparseParts parts = parts_of(stored_as(source.reachable_from(device()), sparse_->storage));
+    if (source.sparse_) parts.values = parts.values.clone(device());
+    return set_parts(*this, std::move(parts));
+  }
+  if (source.sparse_) return copy_from(stored_as(source, StorageType::kDense));
+  engine::Variable* const from[] = {source.storage_.get()};
+  engine::Variable* const to[] = {storage_.get()};
   engine::run({from, to}, [source, destination = *this] {
-    std::memmove(destination.data(), source.data(), source.type_.bytes());
+    copy_bytes(destination.data(), destination.device(), source.data(), source.device(),
+               source.type_.bytes());
   });
 }
 
 Array Array::clone(const Device& device) const {
-  storage();
-  Array copy(type_, device);
+  this->device();
+  Array copy = sparse_ ? zeros_stored_as(sparse_->storage, type_, device) : Array(type_, device);
   copy.copy_from(*this);
   return copy;
 }
 
+Array Array::reachable_from(const Device& other) const {
+  return device().shares_memory_with(other) ? *this : clone(other);
+}
+
 void Array::wait_to_read() const {
-  read([](std::span<const std::byte>) {});
+  if (sparse_) return unchecked_parts_of(*this).values.wait_to_read();
+  when_readable(*this, [this] { wait_for(device()); });
 }
 
 void Array::wait_to_write() const {
-  write([](std::span<std::byte>) {});
+  if (sparse_) return unchecked_parts_of(*this).values.wait_to_write();
+  when_writable(*this, [this] { wait_for(device()); });
 }
 
 void* Array::escape() const {
   void* pointer = nullptr;
-  read([&](std::span<const std::byte>) {
+  when_readable(*this, [&] {
+    wait_for(device());
     storage_->mark_escaped();
     pointer = data();
   });

@@ -47,6 +47,9 @@ Storage::Foreign map_new_file(int64_t bytes) {
 
 int share_between_processes(const Array& array) {
   Storage& storage = *array.storage();
+  MOXIE_REQUIRE(storage.device().is_host(),
+                "cannot share an array on {} between processes; copy it to the CPU first",
+                storage.device());
   MOXIE_REQUIRE(array.byte_offset() == 0,
                 "cannot share a view that starts inside another array; copy it first");
   int descriptor = -1;

@@ -1,6 +1,6 @@
 #include "array/storage.h"
 
-#include <cstring>
+#include "base/accelerator.h"
 
 namespace moxie {
 namespace {
@@ -16,7 +16,7 @@ Storage::Storage(const Device& device, int64_t bytes, Foreign memory)
     : device_(device), size_(bytes), id_(++last_id), foreign_(std::move(memory)), escaped_(true) {}
 
 void Storage::move_to(Foreign memory) {
-  std::memcpy(memory.data.get(), data(), size_);
+  copy_bytes(memory.data.get(), device_, data(), device_, size_);
   foreign_ = std::move(memory);
   buffer_ = {};
   mark_escaped();
@@ -24,7 +24,7 @@ void Storage::move_to(Foreign memory) {
 
 void Storage::take_contents(Storage& source) {
   if (has_escaped() || source.has_escaped()) {
-    std::memcpy(data(), source.data(), size_);
+    copy_bytes(data(), device_, source.data(), source.device_, size_);
   } else {
     buffer_.swap(source.buffer_);
   }

@@ -3,6 +3,7 @@
 #include <map>
 #include <ranges>
 
+#include "array/sparse.h"
 #include "autograd/operators.h"
 #include "ops/eager.h"
 #include "ops/registry.h"
@@ -14,6 +15,10 @@ Tracked call(std::string_view name, const std::vector<Tracked>& inputs) {
   std::vector<Tracked> outputs;
   invoke(operator_named(name).configure({}), inputs, outputs);
   return outputs[0];
+}
+
+Array like_dense(const Array& array) {
+  return array.is_sparse() ? Array(array.type(), array.device()) : array;
 }
 
 // One pass over the part of the tape that leads to some heads.
@@ -64,11 +69,11 @@ class Sweep {
       MOXIE_REQUIRE(!is_given || head_gradients[i].array.type() == head.type(),
                     "expected a head gradient of {}, found {}", head.type(),
                     head_gradients[i].array.type());
-      accumulate(heads[i].origin,
-                 is_given ? call("_copy", {head_gradients[i]}) : call("ones_like", {{head}}));
+      accumulate(heads[i].origin, is_given ? call("_copy", {head_gradients[i]})
+                                           : call("ones_like", {{like_dense(head)}}));
     }
     while (!visits_.empty()) {
-      const Visit visit = std::move(visits_.extract(std::prev(visits_.end())).mapped());
+      Visit visit = std::move(visits_.extract(std::prev(visits_.end())).mapped());
       if (visit.is_needed) visit.call ? pass_on(visit) : deliver(*visit.node, visit.gradients[0]);
       if (!options_.retain_graph) visit.node->release();
     }
@@ -91,10 +96,11 @@ class Sweep {
     total = total.array.is_none() ? part : call("elemwise_add", {total, part});
   }
 
-  void pass_on(const Visit& visit) {
+  void pass_on(Visit& visit) {
     const std::vector<Origin>& inputs = visit.call->inputs;
     std::vector<bool> needed;
     for (const Origin& input : inputs) needed.push_back(is_needed(input));
+    if (!visit.call->takes_sparse_gradients()) make_dense(visit.gradients);
     const std::vector<Tracked> parts = visit.call->backward(visit.gradients, needed, options_);
     auto part = parts.begin();
     for (size_t i = 0; i < inputs.size(); ++i) {

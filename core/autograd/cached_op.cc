@@ -3,6 +3,7 @@
 #include "autograd/interpreter.h"
 #include "autograd/operators.h"
 #include "graph/lowering.h"
+#include "graph/storage_inference.h"
 #include "ops/eager_tracer.h"
 
 namespace moxie::autograd {
@@ -112,9 +113,7 @@ CachedOp::CachedOp(const Symbol& symbol) : graph_(symbol.clone()) {
     const bool is_argument = next < arguments.size() && arguments[next] == graph_.variables()[i];
     (is_argument ? argument_inputs_ : state_inputs_).push_back(i);
   }
-  for (const NodePtr& node : graph_.nodes()) {
-    if (node->op && node->op->reads_elements()) is_compiled_ = false;
-  }
+  is_compiled_ = !needs_interpreter(graph_);
 }
 
 void CachedOp::set_monitor(Monitor monitor) {
@@ -142,8 +141,13 @@ void CachedOp::invoke(std::span<const Tracked> inputs, std::vector<Tracked>& out
   MOXIE_REQUIRE(outputs.empty() || outputs.size() == output_count,
                 "cached operator: expected {} outputs, found {}", output_count, outputs.size());
   const bool records = should_record(inputs, outputs);
-  const std::vector<Tracked> results =
-      is_compiled_ ? run_compiled(inputs, records) : interpret(graph_, inputs, monitor());
+  const auto is_sparse = [records](const Tracked& input) {
+    const Leaf* leaf = records && input.origin.node ? input.origin.node->leaf() : nullptr;
+    return input.array.is_sparse() || (leaf && leaf->gradient.is_sparse());
+  };
+  const std::vector<Tracked> results = is_compiled_ && std::ranges::none_of(inputs, is_sparse)
+                                           ? run_compiled(inputs, records)
+                                           : interpret(graph_, inputs, monitor());
   outputs.resize(output_count);
   for (size_t i = 0; i < output_count; ++i) {
     auto& [array, origin] = outputs[i];

@@ -27,7 +27,7 @@ class CachedOp {
   std::vector<size_t> argument_inputs_;  // the input that each argument is
   std::vector<size_t> state_inputs_;
 
-  bool is_compiled_ = true;  // otherwise some shape is known only while running
+  bool is_compiled_ = true;  // for dense arrays
 
   std::mutex mutex_;
   Monitor monitor_;

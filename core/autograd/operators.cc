@@ -1,9 +1,10 @@
 #include "autograd/operators.h"
 
-#include "graph/gradient.h"
 #include "ops/eager_tracer.h"
+#include "ops/gradient.h"
 #include "ops/primitives/movement.h"
 #include "ops/registry.h"
+#include "ops/sparse/form.h"
 
 namespace moxie::autograd {
 namespace {
@@ -15,18 +16,81 @@ Symbol apply_symbol(const Operator& op, const AttributeMap& attributes, const st
   return symbol;
 }
 
+Symbol apply_symbol(const OperationPtr& operation, const std::string& name,
+                    std::span<const Symbol> operands) {
+  Symbol symbol = Symbol::atomic(operation);
+  symbol.compose(name, operands);
+  return symbol;
+}
+
 class OperatorCall final : public RecordedCall {
  public:
   OperatorCall(const OperationPtr& operation, Recording recording)
       : RecordedCall(std::move(recording), operation, operation->op().name()),
-        operation_(*operation) {}
+        operation_(operation) {}
 
   Symbol express(const std::string& name, std::span<const Symbol> operands) const override {
-    return apply_symbol(operation_.op(), operation_.attributes(), name, operands);
+    return apply_symbol(operation_, name, operands);
   }
 
  private:
-  const Operation& operation_;
+  OperationPtr operation_;
+};
+
+// One that the operator's sparse form did.
+class SparseFormCall final : public Call {
+ public:
+  SparseFormCall(OperationPtr operation, std::vector<Array> operands)
+      : operation_(std::move(operation)), operands_(std::move(operands)) {}
+
+  bool takes_sparse_gradients() const override { return true; }
+
+  std::vector<Tracked> backward(std::span<const Tracked> gradients, const std::vector<bool>& needed,
+                                const BackwardOptions& options) override {
+    if (options.create_graph) return dense_backward(gradients, needed, options);
+    const Array& arriving = gradients[0].array;
+    const SparseForm& form = *sparse_form_of(operation_->op());
+    std::vector<Tracked> results;
+    for (size_t i = 0; i < needed.size(); ++i) {
+      if (!needed[i]) continue;
+      const Array found =
+          arriving.is_none()
+              ? zeros_stored_as(operands_[i].storage_type(), operands_[i].type())
+              : in_context([&] { return operation_->op().name() + " (backward)"; },
+                           [&] { return form.gradient(*operation_, operands_, i, arriving); });
+      if (found.is_none()) return dense_backward(gradients, needed, options);
+      results.push_back({found});
+    }
+    return results;
+  }
+
+  Symbol express(const std::string& name, std::span<const Symbol> operands) const override {
+    return apply_symbol(operation_, name, operands);
+  }
+
+ private:
+  std::vector<Tracked> dense_backward(std::span<const Tracked> gradients,
+                                      const std::vector<bool>& needed,
+                                      const BackwardOptions& options) const {
+    std::vector<Array> dense;
+    for (const Array& operand : operands_) {
+      dense.push_back(stored_as(operand, StorageType::kDense));
+      // The first run has updated it already.
+      const bool is_state = operation_->signature().inputs[dense.size() - 1].is_state();
+      if (is_state) dense.back() = dense.back().clone(operand.device());
+    }
+    Recording recording;
+    std::vector<Array> outputs;
+    invoke_dense(*operation_, dense, outputs, options.is_training, &recording);
+    OperatorCall again(operation_, std::move(recording));
+    again.inputs = inputs;
+    std::vector<Tracked> arrived(gradients.begin(), gradients.end());
+    make_dense(arrived);
+    return again.backward(arrived, needed, options);
+  }
+
+  OperationPtr operation_;
+  std::vector<Array> operands_;
 };
 
 // A run of elements in another shape.
@@ -68,7 +132,9 @@ std::vector<Tracked> RecordedCall::differentiate(std::span<const Tracked> gradie
   for (const Origin& origin : inputs) sources.push_back({{}, origin});
   Values arrived;
   for (const Tracked& gradient : gradients) {
-    arrived.push_back(gradient.array.is_none() ? Value() : EagerTracer::wrap(gradient.array));
+    arrived.push_back(gradient.array.is_none()
+                          ? Value()
+                          : EagerTracer::wrap(gradient.array.reachable_from(next.device)));
     if (!arrived.back()) continue;
     next.inputs.push_back(arrived.back());
     sources.push_back(gradient);
@@ -108,8 +174,11 @@ void invoke(const OperationPtr& operation, std::span<const Tracked> inputs,
       outputs.push_back({std::move(results[i])});
     }
   }
-  if (records)
+  if (recording.is_sparse) {
+    record(std::make_shared<SparseFormCall>(operation, arrays_in(inputs)), inputs, outputs);
+  } else if (records) {
     record(std::make_shared<OperatorCall>(operation, std::move(recording)), inputs, outputs);
+  }
 }
 
 Tracked track_view(const Tracked& whole, const Array& view) {

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "array/sparse.h"
+#include "base/dismantle.h"
 #include "base/error.h"
 
 namespace moxie::autograd {
@@ -10,20 +12,6 @@ namespace {
 std::atomic<uint64_t> last_number{0};
 
 bool is_on_tape(const Tracked& tracked) { return tracked.origin.is_live(); }
-
-// Freeing a call frees the nodes behind it. Those leave their calls here, for the outermost one.
-void free_call(std::shared_ptr<Call> call) {
-  thread_local std::vector<std::shared_ptr<Call>>* orphans = nullptr;
-  if (!call) return;
-  if (orphans) return orphans->push_back(std::move(call));
-  std::vector<std::shared_ptr<Call>> list;
-  orphans = &list;
-  for (call.reset(); !list.empty(); call.reset()) {
-    call = std::move(list.back());
-    list.pop_back();
-  }
-  orphans = nullptr;
-}
 
 }  // namespace
 
@@ -42,7 +30,16 @@ Node::Node(std::shared_ptr<Call> call) : number_(++last_number), call_(std::move
 
 Node::Node(std::unique_ptr<Leaf> leaf) : number_(++last_number), leaf_(std::move(leaf)) {}
 
-Node::~Node() { free_call(std::move(call_)); }
+Node::~Node() {
+  using Link = std::shared_ptr<Node>;
+  const auto last_link = [](const Link& node) {
+    const bool has_own = is_sole_owner(node) && is_sole_owner(node->call_);
+    return has_own && !node->call_->inputs.empty() ? &node->call_->inputs.back().node : nullptr;
+  };
+  const auto drop_last = [](const Link& node) { node->call_->inputs.pop_back(); };
+  if (!is_sole_owner(call_)) return;
+  for (Origin& input : call_->inputs) dismantle(std::move(input.node), last_link, drop_last);
+}
 
 std::shared_ptr<Call> Node::call() const {
   const std::lock_guard lock(mutex_);
@@ -50,10 +47,9 @@ std::shared_ptr<Call> Node::call() const {
 }
 
 void Node::release() {
-  std::unique_lock lock(mutex_);
-  std::shared_ptr<Call> call = std::exchange(call_, nullptr);
-  lock.unlock();
-  free_call(std::move(call));
+  std::shared_ptr<Call> call;  // freed outside the lock
+  const std::lock_guard lock(mutex_);
+  call.swap(call_);
 }
 
 Origin mark_variable(const Array& array, const Array& gradient, GradientRequest request) {
@@ -115,6 +111,12 @@ Symbol symbol_of(const Origin& head) {
     for (size_t i = 0; i < results.outputs().size(); ++i) known[{number, i}] = results.output(i);
   }
   return symbol_at(head);
+}
+
+void make_dense(std::span<Tracked> tracked) {
+  for (Tracked& each : tracked) {
+    if (each.array.is_sparse()) each.array = stored_as(each.array, StorageType::kDense);
+  }
 }
 
 std::vector<Array> arrays_in(std::span<const Tracked> tracked) {

@@ -61,6 +61,8 @@ class Call {
   virtual std::vector<Tracked> backward(std::span<const Tracked> gradients,
                                         const std::vector<bool>& needed,
                                         const BackwardOptions& options) = 0;
+  // Otherwise `backward` is given only dense gradients.
+  virtual bool takes_sparse_gradients() const { return false; }
   // The same call on symbols. Throws unless it consists of operators.
   virtual Symbol express(const std::string& name, std::span<const Symbol> operands) const;
 
@@ -109,6 +111,7 @@ void record(std::shared_ptr<Call> call, std::span<const Tracked> inputs,
 // The calls that led to a place on the tape. Their other inputs are variables var0, var1, ...
 Symbol symbol_of(const Origin& head);
 
+void make_dense(std::span<Tracked> tracked);
 std::vector<Array> arrays_in(std::span<const Tracked> tracked);
 std::vector<Tracked> untracked(std::span<const Array> arrays);
 

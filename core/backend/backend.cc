@@ -1,6 +1,7 @@
 #include "backend/backend.h"
 
 #include "backend/cpu/cpu_backend.h"
+#include "backend/offload.h"
 
 namespace moxie {
 
@@ -19,8 +20,7 @@ std::vector<Conversion> Backend::conversions(const KernelPlan& plan, int i,
 }
 
 const Backend& backend_for(const Device& device) {
-  require_available(device);
-  return cpu::backend();
+  return device.is_host() ? cpu::backend() : offloading_backend(device);
 }
 
 }  // namespace moxie

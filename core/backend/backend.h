@@ -35,6 +35,8 @@ class Kernel {
   // The implementation, for profiles.
   virtual std::string name() const = 0;
   virtual int64_t scratch_bytes() const { return 0; }
+  // Whether it cannot be part of an accelerator's replay.
+  virtual bool waits_for_device() const { return false; }
 };
 
 using KernelPtr = std::shared_ptr<const Kernel>;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/accelerator.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -44,9 +45,12 @@ std::string format_as(const Device& device) {
 }
 
 void require_available(const Device& device) {
-  // Scripts look for a GPU by catching MXNetError, which NotImplementedError is not.
-  MOXIE_REQUIRE(device.is_host(),
-                "{} was asked for, but GPU support is not implemented; use cpu(0)", device);
+  if (!device.is_host()) accelerator_of(device);
+}
+
+void require_reachable(const Device& place, const Device& device) {
+  MOXIE_REQUIRE(place.shares_memory_with(device),
+                "expected every array on {}, found one on {}; copy it first", device, place);
 }
 
 }  // namespace moxie

@@ -17,6 +17,10 @@ struct Device {
   static Device parse(std::string_view text);
 
   bool is_host() const { return kind != DeviceKind::kGpu; }
+  // Whether kernels of one can use the other's arrays.
+  bool shares_memory_with(const Device& other) const {
+    return is_host() ? other.is_host() : *this == other;
+  }
   bool operator==(const Device&) const = default;
 };
 
@@ -25,5 +29,7 @@ std::string format_as(const Device& device);
 
 // Throws unless arrays can live and work can run on the device.
 void require_available(const Device& device);
+// Throws unless work on `device` can use an array that is on `place`.
+void require_reachable(const Device& place, const Device& device);
 
 }  // namespace moxie

@@ -1,4 +1,4 @@
-// The hook through which Programs report the time of each kernel.
+// The hook through which Programs report the time of each kernel, and eager calls their own.
 #pragma once
 
 #include <string_view>
@@ -17,6 +17,8 @@ class ProfileSink {
   virtual ~ProfileSink() = default;
   // Called on whichever thread ran the kernel.
   virtual void record(const KernelEvent& event) = 0;
+  // The time until an eager call returned.
+  virtual void record_call(std::string_view /*name*/, double /*seconds*/) {}
 };
 
 // Null turns profiling off. A sink must live for the rest of the process.

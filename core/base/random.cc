@@ -1,5 +1,6 @@
 #include "base/random.h"
 
+#include <atomic>
 #include <numeric>
 
 #include "base/process.h"
@@ -9,6 +10,7 @@ namespace {
 
 struct Generators : RandomState {
   ProcessMutex mutex;
+  std::atomic<uint64_t> times_seeded{0};
 };
 
 uint64_t number_of(const Device& device) {
@@ -28,6 +30,7 @@ void restore_random_state(RandomState state) {
   const std::lock_guard lock(generators.mutex);
   generators.seed = state.seed;
   generators.by_device = std::move(state.by_device);
+  ++generators.times_seeded;
 }
 
 void seed_random(uint64_t seed) { restore_random_state({seed}); }
@@ -36,7 +39,10 @@ void seed_random(uint64_t seed, const Device& device) {
   auto& generators = immortal<Generators>();
   const std::lock_guard lock(generators.mutex);
   generators.by_device[number_of(device)] = {seed, 0};
+  ++generators.times_seeded;
 }
+
+uint64_t times_seeded() { return immortal<Generators>().times_seeded; }
 
 RandomKey reserve_random_streams(const Device& device, uint64_t count) {
   auto& generators = immortal<Generators>();

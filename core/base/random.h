@@ -15,6 +15,9 @@ void seed_random(uint64_t seed);
 // Devices that are given the same seed here produce the same numbers.
 void seed_random(uint64_t seed, const Device& device);
 
+// How often either has been called, for generators that are kept elsewhere.
+uint64_t times_seeded();
+
 // Takes `count` consecutive streams from the device, and returns the first.
 RandomKey reserve_random_streams(const Device& device, uint64_t count);
 

@@ -1,6 +1,7 @@
 #include "base/settings.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
@@ -20,6 +21,12 @@ thread_local bool numpy_shapes_here = false;
 int64_t usable_cores() {
   cpu_set_t affinity;
   int64_t cores = sched_getaffinity(0, sizeof affinity, &affinity) == 0 ? CPU_COUNT(&affinity) : 1;
+  // The workers that mpiexec has started on one host share its cores.
+  const char* local_workers = std::getenv("MPI_LOCALNRANKS");
+  if (const int64_t count = local_workers ? parse_integer(local_workers).value_or(1) : 1;
+      count > 1) {
+    cores = std::clamp<int64_t>(sysconf(_SC_NPROCESSORS_ONLN) / count, 1, cores);
+  }
   std::string quota;
   std::string period;
   std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period;

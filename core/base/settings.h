@@ -6,7 +6,8 @@ namespace moxie {
 inline constexpr int kMaxThreads = 1024;
 
 // The process-wide budget of cores. It starts as MOXIE_NUM_THREADS, or else OMP_NUM_THREADS, or
-// else the number of cores that the process's affinity and CPU quota allow.
+// else the number of cores that the process's affinity and CPU quota allow, divided among the
+// workers that mpiexec starts on this host.
 int thread_count();
 void set_thread_count(int count);
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/accelerator.h"
 #include "base/process.h"
 #include "engine/waiting.h"
 
@@ -67,6 +68,7 @@ struct Operation {
 class Scheduler {
  public:
   Scheduler() {
+    failures_.reserve(kMaxRememberedFailures);
     on_fork(ForkStage::kFinishWork,
             {[this] { pause(); }, [this] { resume(); }, [this] { resume_in_child(); }});
   }
@@ -74,8 +76,7 @@ class Scheduler {
   void push(const Access& access, std::function<void()> work) {
     auto operation = std::make_unique<Operation>(access, std::move(work));
     const Lock lock = enter();
-    for (; workers_ < kWorkers; ++workers_)
-      start_background_thread([this] { work_in_background(); });
+    hire();
     enqueue(*operation.release());
   }
 
@@ -118,11 +119,13 @@ class Scheduler {
     ++waiting_callers_;
     progress_.wait(lock, [&] { return is_idle() || unfinished_.next->number > last; });
     --waiting_callers_;
-    for (const auto& failure : std::exchange(failures_, {})) {
-      if (!failure->error) continue;
-      // Later failures are mostly echoes of the first, and stay on their own variables.
-      std::rethrow_exception(std::exchange(failure->error, nullptr));
+    // Later failures are mostly echoes of the first, and stay on their own variables.
+    std::exception_ptr error;
+    for (const auto& failure : failures_) {
+      if (!error) error = std::exchange(failure->error, nullptr);
     }
+    failures_.clear();
+    if (error) std::rethrow_exception(error);
   }
 
   bool has_waiting_caller() const { return waiting_callers_ > 0; }
@@ -141,6 +144,15 @@ class Scheduler {
     Lock lock(mutex_);
     if (work_depth == 0) progress_.wait(lock, [this] { return forks_ == 0; });
     return lock;
+  }
+
+  void hire() {
+    try {
+      for (; workers_ < kWorkers; ++workers_)
+        start_background_thread([this] { work_in_background(); });
+    } catch (const std::exception&) {
+      if (workers_ == 0) throw;
+    }
   }
 
   bool is_idle() const { return unfinished_.next == &unfinished_; }
@@ -237,15 +249,27 @@ class Scheduler {
     return error;
   }
 
+  // Must not throw, or the work's variables would be held for ever.
+  std::shared_ptr<Failure> remember(const std::exception_ptr& error) {
+    std::erase_if(failures_, [](const auto& old) { return !old->error; });
+    std::shared_ptr<Failure> failure;
+    try {
+      failure = std::make_shared<Failure>();
+    } catch (const std::bad_alloc&) {
+      failure = spare_failure_;
+    }
+    failure->error = error;
+    if (failures_.size() < kMaxRememberedFailures) failures_.push_back(failure);
+    return failure;
+  }
+
   void execute(Lock& lock, std::span<Variable* const> inputs, std::span<Variable* const> outputs,
                FunctionRef<void()> work) {
     std::shared_ptr<Failure> failure = failure_among(inputs);
     if (!failure) {
       const std::exception_ptr error = call_unlocked(lock, work);
       if (!error) return;
-      failure = std::make_shared<Failure>(Failure{error});
-      std::erase_if(failures_, [](const auto& old) { return !old->error; });
-      if (failures_.size() < kMaxRememberedFailures) failures_.push_back(failure);
+      failure = remember(error);
     }
     for (Variable* output : outputs) output->failure_ = failure;
   }
@@ -295,6 +319,8 @@ class Scheduler {
   Operation* first_ready_ = nullptr;
   Operation* last_ready_ = nullptr;
   std::vector<std::shared_ptr<Failure>> failures_;
+  // Stands for all the failures that came when there was no memory for one of their own.
+  const std::shared_ptr<Failure> spare_failure_ = std::make_shared<Failure>();
   int workers_ = 0;
   int forks_ = 0;
   std::atomic<int> waiting_callers_ = 0;
@@ -312,7 +338,10 @@ void run_and_wait(const Access& access, FunctionRef<void()> work) {
   immortal<Scheduler>().run_and_wait(access, work);
 }
 
-void wait_for_all() { immortal<Scheduler>().wait_for_all(); }
+void wait_for_all() {
+  immortal<Scheduler>().wait_for_all();
+  for (Accelerator* accelerator : started_accelerators()) accelerator->wait();
+}
 
 bool has_waiting_caller() { return immortal<Scheduler>().has_waiting_caller(); }
 

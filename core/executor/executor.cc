@@ -5,7 +5,9 @@
 
 #include "base/settings.h"
 #include "base/text.h"
+#include "executor/interpretation.h"
 #include "executor/network.h"
+#include "graph/storage_inference.h"
 
 namespace moxie {
 
@@ -29,8 +31,14 @@ class Executor::State {
     bind(graph.auxiliary_states(), bindings.auxiliary_states, "auxiliary states");
     types_ = network->infer(variable_types_);
     check_gradients();
+    is_interpreted_ = network->needs_interpreter() ||
+                      std::ranges::any_of(common_slots_, &Array::is_sparse) ||
+                      std::ranges::any_of(bindings.gradients, &Array::is_sparse);
+    const StorageTypes storage = is_interpreted_ ? storage_of_entries() : StorageTypes();
     for (const Entry& output : graph.symbol().outputs()) {
-      outputs.push_back(make_output(outputs.size(), (*types_)[graph.entry_id(output)]));
+      const size_t entry = graph.entry_id(output);
+      outputs.push_back(make_output(outputs.size(), (*types_)[entry],
+                                    is_interpreted_ ? storage[entry] : StorageType::kDense));
       common_slots_.push_back(outputs.back());
     }
   }
@@ -40,6 +48,7 @@ class Executor::State {
   }
 
   void forward(bool is_training) {
+    if (is_interpreted_) return interpret(is_training);
     const bool keeps = is_training && !requests_.empty();
     Frame& frame = keeps ? with_backward(true) : forward_only(is_training);
     last_ = LastForward{is_training, frame.program().draw_random_key(), keeps};
@@ -47,11 +56,12 @@ class Executor::State {
   }
 
   void backward(std::span<const Array> head_gradients) {
-    MOXIE_REQUIRE(last_, "expected a forward pass before the backward pass");
+    MOXIE_REQUIRE(last_ || pass_, "expected a forward pass before the backward pass");
     MOXIE_REQUIRE(head_gradients.size() <= outputs.size(),
                   "expected a head gradient for each of the {} outputs, found {}", outputs.size(),
                   head_gradients.size());
     if (requests_.empty()) return;
+    if (pass_) return pass_->backward(head_gradients);
     Frame& frame = with_backward(last_->is_training);
     const int first_head = common_slots_.size() + requests_.size();
     for (size_t i = 0; i < outputs.size(); ++i) {
@@ -69,6 +79,7 @@ class Executor::State {
   }
 
   void step(const std::shared_ptr<const Update>& update) {
+    MOXIE_REQUIRE(!is_interpreted_, "expected a graph that can be compiled, to fuse its step");
     if (update != update_) {
       const auto program = compile({.is_training = true, .update = update});
       std::vector<Array> slots = common_slots_;
@@ -100,6 +111,7 @@ class Executor::State {
 
   // Before the first pass, this picks the Program that is going to be compiled anyway.
   std::string describe() {
+    if (is_interpreted_) return "Run node by node\nTotal 0 MB allocated\nNothing is kept\n";
     const bool trains = !requests_.empty() && (!last_ || last_->is_training);
     return (trains ? with_backward(true) : forward_only(false)).program().describe();
   }
@@ -127,6 +139,7 @@ class Executor::State {
   const std::shared_ptr<Network> network;
   const Bindings bindings;
   std::vector<Array> outputs;
+  std::mutex outputs_mutex;  // apart, since a monitor may ask for them
   // A sibling's packed weights, kept in case it is freed before this one first runs.
   std::vector<std::shared_ptr<Prepared>> inherited;
 
@@ -137,13 +150,43 @@ class Executor::State {
     bool has_activations;
   };
 
-  Array make_output(size_t i, const TensorType& type) const {
+  StorageTypes storage_of_entries() const {
+    const Graph& graph = network->graph();
+    StorageTypes known(graph.entry_count(), StorageType::kUndefined);
+    auto bound = common_slots_.begin();
+    for (const auto* variables : {&graph.arguments(), &graph.auxiliary_states()}) {
+      for (const Node* node : *variables) known[graph.entry_id(*node)] = bound++->storage_type();
+    }
+    return infer_storage(graph, std::move(known));
+  }
+
+  Array make_output(size_t i, const TensorType& type, StorageType storage) const {
+    const Device& device =
+        bindings.output_devices.empty() ? network->device() : bindings.output_devices[i];
+    if (!type.shape.is_complete()) return Array({{0}, type.dtype}, device);
     const Array spare = bindings.spare_outputs.empty() ? Array() : bindings.spare_outputs[i];
-    if (spare.dtype() == type.dtype && spare.shape().count() >= type.shape.count()) {
+    if (!is_interpreted_ && spare.storage_type() == StorageType::kDense &&
+        spare.dtype() == type.dtype && spare.shape().count() >= type.shape.count()) {
       return spare.reshaped(type.shape);
     }
-    return Array::zeros(
-        type, bindings.output_devices.empty() ? network->device() : bindings.output_devices[i]);
+    return zeros_stored_as(storage, type, device);
+  }
+
+  void interpret(bool is_training) {
+    const auto monitor = std::static_pointer_cast<Monitor>(sites_[0]);
+    pass_ = nullptr;
+    pass_ = Interpretation::run(network->graph(), network->device(), *types_, bindings, requests_,
+                                is_training, monitor ? *monitor : Monitor());
+    const Graph& graph = network->graph();
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if ((*types_)[graph.entry_id(graph.symbol().outputs()[i])].shape.is_complete()) {
+        outputs[i].copy_from(pass_->output(i));
+        continue;
+      }
+      Array copy = pass_->output(i).clone(outputs[i].device());
+      const std::lock_guard lock(outputs_mutex);
+      std::swap(outputs[i], copy);
+    }
   }
 
   void check_gradients() {
@@ -172,6 +215,7 @@ class Executor::State {
   std::shared_ptr<const Program> compile(Network::Request request) const {
     request.variables = variable_types_;
     request.monitored = monitored_;
+    request.precision = bindings.precision;
     request.threads = thread_count();
     return network->program(request, *types_);
   }
@@ -188,13 +232,16 @@ class Executor::State {
   Frame& with_backward(bool is_training) {
     std::shared_ptr<Frame>& frame = with_backward_[is_training];
     if (frame) return *frame;
-    const auto program = compile({.is_training = is_training, .gradients = requests_});
+    const auto program = compile({.is_training = is_training,
+                                  .gradients = requests_,
+                                  .scales_loss = !bindings.loss_scale.is_none()});
     std::vector<Array> slots = common_slots_;
     slots.insert(slots.end(), bindings.gradients.begin(), bindings.gradients.end());
     for (const Array& output : outputs) {
       const bool is_used = program->reads(slots.size(), Phase::kBackward);
       slots.push_back(is_used ? Array(output.type(), network->device()) : Array());
     }
+    if (!bindings.loss_scale.is_none()) slots.push_back(bindings.loss_scale);
     frame = std::make_shared<Frame>(program, std::move(slots), sites_);
     return *frame;
   }
@@ -214,6 +261,9 @@ class Executor::State {
   std::shared_ptr<Frame> step_;
   std::shared_ptr<const Update> update_;  // the one that step_ applies
   std::optional<LastForward> last_;
+
+  bool is_interpreted_ = false;
+  std::unique_ptr<Interpretation> pass_;
 };
 
 Executor::Executor(std::shared_ptr<Network> network, Bindings bindings)
@@ -236,6 +286,11 @@ const Device& Executor::device() const { return state_->network->device(); }
 const Bindings& Executor::bindings() const { return state_->bindings; }
 
 const std::vector<Array>& Executor::outputs() const { return state_->outputs; }
+
+std::vector<Array> Executor::latest_outputs() const {
+  const std::lock_guard lock(state_->outputs_mutex);
+  return state_->outputs;
+}
 
 std::vector<std::shared_ptr<Prepared>> Executor::packed_weights() const {
   return State::Turn(*state_)->packed_weights();

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -32,6 +33,10 @@ struct Bindings {
   std::vector<Device> output_devices;
   // For each output, or empty: an array whose memory it takes if that is large enough.
   std::vector<Array> spare_outputs;
+  // float16 or bfloat16 for mixed precision. The arrays themselves keep their dtypes.
+  DType precision = DType::kFloat32;
+  // None, or a float32 scalar: gradients are so many times as large until they are written.
+  Array loss_scale;
 };
 
 // What a whole training step does after the backward pass.
@@ -43,10 +48,13 @@ struct Update {
   std::vector<Array> state;
   // Assigns new Values to weights and state. The first two lists are in the order of `trained`.
   std::function<void(Values& weights, const Values& gradients, Values& state)> rule;
+  // The position in `state` of what serves as Bindings::loss_scale, which the rule may change.
+  std::optional<size_t> loss_scale;
 };
 
 // Calls on one Executor are serialized; different ones run concurrently, even on shared weights.
-// Nothing is compiled until it is first needed.
+// Nothing is compiled until it is first needed. With sparse arrays, or with work that depends on
+// the data, nothing is: the graph is run node by node, in float32 whatever the precision.
 class Executor {
  public:
   // Takes a snapshot of the symbol. Throws if the arrays do not fit it.
@@ -59,8 +67,10 @@ class Executor {
   const Graph& graph() const;
   const Device& device() const;
   const Bindings& bindings() const;
-  // The same arrays for the Executor's whole life.
+  // The same arrays for the Executor's whole life; but one whose shape depends on the data is empty
+  // at first, and replaced by each forward pass. The second is for when another thread may run one.
   const std::vector<Array>& outputs() const;
+  std::vector<Array> latest_outputs() const;
 
   // Holding these lets a later Executor on the same weights skip packing them.
   std::vector<std::shared_ptr<Prepared>> packed_weights() const;
@@ -77,6 +87,7 @@ class Executor {
   // output; loss heads need none. Batch norms update their moving statistics here.
   void backward(std::span<const Array> head_gradients = {});
   // Forward, backward and update as one Program, which is compiled once for each `update` object.
+  // Only for a graph that is compiled.
   void step(const std::shared_ptr<const Update>& update);
 
   // The kernels, one to a line, and their memory. They are those of training if gradients are bound

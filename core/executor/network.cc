@@ -2,9 +2,10 @@
 
 #include <unordered_map>
 
-#include "graph/gradient.h"
 #include "graph/inference.h"
 #include "graph/lowering.h"
+#include "graph/scaled_gradient.h"
+#include "graph/storage_inference.h"
 #include "ops/primitives/elementwise.h"
 
 namespace moxie {
@@ -27,8 +28,10 @@ Entry find_or_make(std::list<std::pair<Key, Entry>>& recent, const Key& key, con
 // Records what a request asks of a graph.
 class Builder : LoweringObserver {
  public:
-  Builder(const Graph& graph, const Network::Request& request)
-      : graph_(graph), request_(request), recorder_(request.is_training) {}
+  Builder(const Graph& graph, const Device& device, const Network::Request& request)
+      : graph_(graph),
+        request_(request),
+        recorder_(request.is_training, device, request.precision) {}
 
   Trace build(const std::vector<TensorType>& types) && {
     const Tracer::Scope scope(recorder_);
@@ -54,7 +57,9 @@ class Builder : LoweringObserver {
     }
     for (const auto& [variable, value, phase] : lowered.updates) {
       if (phase == Phase::kBackward && !differentiates) continue;
-      recorder_.write(slot_of[variable], value, request_.update ? Phase::kForward : phase);
+      const int slot = slot_of[variable];
+      recorder_.write(slot, unless_overflowed(value, slots_[slot]),
+                      request_.update ? Phase::kForward : phase);
     }
     if (request_.update) {
       add_update(*request_.update);
@@ -78,14 +83,24 @@ class Builder : LoweringObserver {
     return static_cast<int>(slots_.size()) - 1;
   }
 
-  // Adds the slots of the head gradients.
-  Values gradients_of(const Values& targets) {
+  // A batch that float16 cannot hold is skipped, so it must not spoil a moving statistic either.
+  Value unless_overflowed(const Value& state, const Value& before) const {
+    if (request_.precision != DType::kFloat16) return state;
+    return fuse_one([&] { return select(equal(state * 0, 0), state, before); });
+  }
+
+  // Adds the slots of the head gradients, and that of the request's loss scale.
+  Values gradients_of(const Values& targets, Value loss_scale = {}) {
     Values head_gradients;
     for (const Value& output : outputs_) head_gradients.push_back(slots_[add_slot(output.type())]);
-    const std::vector<Derivation> tape = recorder_.take_tape();
-    return backpropagate(tape, outputs_, head_gradients, targets, [this](const Derivation& next) {
+    if (request_.scales_loss) loss_scale = slots_[add_slot({})];
+    std::vector<Derivation> tape = recorder_.take_tape();
+    const auto announce = [this](const Derivation& next) {
       recorder_.set_label(recorder_.label_of(next.outputs[0]) + " (backward)");
-    });
+    };
+    if (!loss_scale) return backpropagate(tape, outputs_, head_gradients, targets, announce);
+    return backpropagate_scaled(loss_scale, std::move(tape), outputs_, head_gradients, targets,
+                                announce);
   }
 
   void add_backward() {
@@ -112,7 +127,8 @@ class Builder : LoweringObserver {
     for (const Array& array : update.state) state.push_back(slots_[add_slot(array.type())]);
     Values weights;
     for (const size_t argument : update.trained) weights.push_back(slots_.at(argument));
-    const Values gradients = gradients_of(weights);
+    const Values gradients =
+        gradients_of(weights, update.loss_scale ? state[*update.loss_scale] : Value());
     recorder_.set_label("update");
     update.rule(weights, gradients, state);
     const auto write = [this](int slot, const Value& value) {
@@ -137,6 +153,7 @@ Network::Network(const Symbol& symbol, const Device& device)
     : graph_(symbol.clone()), device_(device) {
   require_available(device);
   graph_.require_composed();
+  needs_interpreter_ = moxie::needs_interpreter(graph_);
 }
 
 Network::Types Network::infer(const std::vector<TensorType>& variables) {
@@ -164,7 +181,7 @@ std::shared_ptr<const Program> Network::program(const Request& request,
     return request.update && entry.first.update && entry.first.update != request.update;
   });
   return find_or_make(programs_, request, [&] {
-    return std::make_shared<const Program>(Builder(graph_, request).build(types), device_);
+    return std::make_shared<const Program>(Builder(graph_, device_, request).build(types), device_);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "executor/predictor.h"
 
+#include "array/sparse.h"
 #include "base/text.h"
 #include "graph/lowering.h"
 
@@ -50,7 +51,9 @@ Predictor::Predictor(const Symbol& symbol, const Device& device, const ByName<Ar
     const auto& [name, array] = *found;
     MOXIE_REQUIRE(!array.is_none(), "parameter {} has no contents", quoted(name));
     (input_shapes.contains(name) ? initial_values : parameters_)[name] =
-        array.device() == device ? array : array.clone(device);
+        array.device() == device && !array.is_sparse()
+            ? array
+            : stored_as(array, StorageType::kDense).clone(device);
   }
   ByName<Shape> known_shapes = input_shapes;
   ByName<DType> known_dtypes;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/accelerator.h"
 #include "base/error.h"
 #include "base/random.h"
 #include "graph/passes/passes.h"
@@ -75,6 +76,9 @@ Frame::Frame(std::shared_ptr<const Program> program, std::vector<Array> slots, H
       sites_(sites),
       unshared_(program_->recipes_.size()),
       operands_(program_->routine_->max_operands()) {
+  for (const Array& array : slots_) {
+    if (!array.is_none()) require_reachable(array.device(), program_->device_);
+  }
   for (const TensorType& type : program_->host_slots_) {
     slots_.push_back(Array::zeros(type, program_->device_));
   }
@@ -91,7 +95,6 @@ Frame::Frame(std::shared_ptr<const Program> program, std::vector<Array> slots, H
   }
   // So that a backward pass is skipped if its forward pass failed.
   variables_[static_cast<int>(Phase::kBackward)].reads.push_back(this);
-  bases_[Routine::kRandomKeyBase] = reinterpret_cast<std::byte*>(&key_);
 }
 
 template <class Start>
@@ -136,9 +139,16 @@ void Frame::call_host(const Schedule::Callback& callback) {
 
 void Frame::forward(RandomKey key, bool keep_activations) {
   submit(Phase::kForward, keep_activations, [this, key] {
-    key_ = key;
-    if (!memory_.data()) memory_ = Buffer(program_->device_, program_->routine_->frame_bytes());
+    // The key follows the activations, so that a replay reads the one of its own run.
+    const Device& device = program_->device_;
+    const int64_t key_offset = round_up(program_->routine_->frame_bytes(), kBufferAlignment);
+    if (!memory_.data()) memory_ = Buffer(device, key_offset + sizeof key);
     bases_[Routine::kFrameBase] = memory_.data();
+    bases_[Routine::kRandomKeyBase] = memory_.data() + key_offset;
+    if (program_->random_streams_ > 0) {
+      copy_bytes(memory_.data() + key_offset, device, reinterpret_cast<const std::byte*>(&key), {},
+                 sizeof key);
+    }
     for (size_t i = 0; i < prepared_.size(); ++i) {
       const Recipe& recipe = program_->recipes_[i];
       const auto has_escaped = [this](int slot) { return slots_[slot].storage()->has_escaped(); };
@@ -162,7 +172,7 @@ void Frame::execute(Phase phase, size_t stage) {
   for (const auto* list : {&use.read, &use.written}) {
     for (const int slot : *list) bases_[Routine::kFirstSlotBase + slot] = slots_[slot].data();
   }
-  program_->routine_->run(phase, stage, bases_, operands_);
+  program_->routine_->run(program_->device_, phase, stage, bases_, operands_);
 }
 
 }  // namespace moxie

@@ -84,7 +84,6 @@ class Frame : public engine::Variable {
   std::vector<std::byte*> bases_;
   std::vector<std::byte*> operands_;
   Buffer memory_;
-  RandomKey key_;
 };
 
 }  // namespace moxie

@@ -124,7 +124,8 @@ std::byte* Prepared::refresh(const Recipe& recipe, std::span<const Array> slots)
   const Device& device = slots[recipe.slots[0]].device();
   if (!buffer_.data()) {
     // While a model loads, what the pool holds is mostly the work space of the weights before.
-    if (is_shared && recipe.bytes >= kLargeWeightBytes) release_cached_memory(device);
+    if (is_shared && device.is_host() && recipe.bytes >= kLargeWeightBytes)
+      release_cached_memory(device);
     buffer_ = Buffer(device, recipe.bytes);
   }
   const Buffer frame(device, recipe.routine.frame_bytes());
@@ -134,7 +135,7 @@ std::byte* Prepared::refresh(const Recipe& recipe, std::span<const Array> slots)
   bases.push_back(buffer_.data());
   std::vector<std::byte*> operands(recipe.routine.max_operands());
   versions_.clear();
-  recipe.routine.run(Phase::kForward, 0, bases, operands);
+  recipe.routine.run(device, Phase::kForward, 0, bases, operands);
   for (const int slot : recipe.slots) versions_.push_back(version_of(slot));
   return buffer_.data();
 }

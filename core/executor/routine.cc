@@ -2,10 +2,16 @@
 
 #include <chrono>
 
+#include "base/accelerator.h"
 #include "base/profile.h"
 #include "executor/memory_plan.h"
 
 namespace moxie {
+namespace {
+
+constexpr size_t kFewestReplayedCalls = 4;
+
+}  // namespace
 
 Routine::Routine(Schedule schedule, int slot_count) {
   const MemoryPlan memory = plan_memory(schedule);
@@ -33,6 +39,7 @@ Routine::Routine(Schedule schedule, int slot_count) {
       stages.emplace_back();
       continue;
     }
+    if (call.kernel->waits_for_device()) stages.back().replays = nullptr;
     std::vector<Address> operands;
     for (const auto& input : call.inputs) operands.push_back(address_of(input));
     for (const auto& output : call.outputs) operands.push_back(address_of(output));
@@ -42,27 +49,42 @@ Routine::Routine(Schedule schedule, int slot_count) {
   }
 }
 
-void Routine::run(Phase phase, size_t stage, std::span<std::byte* const> bases,
-                  std::span<std::byte*> operands) const {
-  using Clock = std::chrono::steady_clock;
-  ProfileSink* const profile = profile_sink();
-  for (const Call& call : phases_[static_cast<int>(phase)][stage].calls) {
-    std::byte** operand = operands.data();
-    for (const auto& [base, offset] : call.operands) *operand++ = bases[base] + offset;
-    const Clock::time_point start = profile ? Clock::now() : Clock::time_point();
-    call.kernel->run({operands.data(), operands.data() + call.input_count,
-                      bases[kFrameBase] + call.scratch_offset});
-    if (profile) {
-      const std::chrono::duration<double> elapsed = Clock::now() - start;
+void Routine::launch(const Call& call, std::span<std::byte* const> bases,
+                     std::span<std::byte*> operands) {
+  std::byte** operand = operands.data();
+  for (const auto& [base, offset] : call.operands) *operand++ = bases[base] + offset;
+  call.kernel->run({operands.data(), operands.data() + call.input_count,
+                    bases[kFrameBase] + call.scratch_offset});
+}
+
+void Routine::run(const Device& device, Phase phase, size_t stage,
+                  std::span<std::byte* const> bases, std::span<std::byte*> operands) const {
+  const Stage& part = phases_[static_cast<int>(phase)][stage];
+  Accelerator* const accelerator = device.is_host() ? nullptr : &accelerator_of(device);
+  if (ProfileSink* const profile = profile_sink()) {
+    const auto time_when_idle = [accelerator] {
+      if (accelerator) accelerator->wait();
+      return std::chrono::steady_clock::now();
+    };
+    for (const Call& call : part.calls) {
+      const auto start = time_when_idle();
+      launch(call, bases, operands);
+      const std::chrono::duration<double> elapsed = time_when_idle() - start;
       profile->record({call.label, call.kernel->name(), elapsed.count(), call.flops});
     }
+    return;
   }
+  const auto launch_all = [&] {
+    for (const Call& call : part.calls) launch(call, bases, operands);
+  };
+  const bool replays = accelerator && part.replays && part.calls.size() >= kFewestReplayedCalls;
+  replays ? part.replays->run(*accelerator, bases, launch_all) : launch_all();
 }
 
 std::string Routine::describe() const {
   std::string text;
   for (const std::vector<Stage>& stages : phases_) {
-    for (const auto& [calls, callback] : stages) {
+    for (const auto& [calls, callback, replays] : stages) {
       for (const Call& call : calls)
         text += fmt::format("{}: {}\n", call.label, call.kernel->name());
       if (callback) text += callback->call->describe() + "\n";

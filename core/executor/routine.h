@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "executor/replays.h"
 #include "executor/schedule.h"
 
 namespace moxie {
@@ -28,7 +29,7 @@ class Routine {
   const Schedule::Callback* callback_after(Phase phase, size_t stage) const {
     return phases_[static_cast<int>(phase)][stage].callback.get();
   }
-  void run(Phase phase, size_t stage, std::span<std::byte* const> bases,
+  void run(const Device& device, Phase phase, size_t stage, std::span<std::byte* const> bases,
            std::span<std::byte*> operands) const;
 
   // One line for each kernel.
@@ -51,7 +52,11 @@ class Routine {
   struct Stage {
     std::vector<Call> calls;
     std::shared_ptr<const Schedule::Callback> callback;
+    std::unique_ptr<Replays> replays = std::make_unique<Replays>();  // null if it cannot have any
   };
+
+  static void launch(const Call& call, std::span<std::byte* const> bases,
+                     std::span<std::byte*> operands);
 
   std::array<std::vector<Stage>, 2> phases_;
   int64_t frame_bytes_ = 0;

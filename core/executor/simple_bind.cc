@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "graph/inference.h"
+#include "graph/storage_inference.h"
 
 namespace moxie {
 namespace {
@@ -35,6 +36,10 @@ Array view_in_buffer(ByName<Array>& buffer, const std::string& name, const Tenso
   return kept.reshaped(type.shape);
 }
 
+StorageType storage_at(const StorageTypes& storage, size_t i) {
+  return storage.empty() ? StorageType::kDense : storage[i];
+}
+
 void allocate_shared(const Graph& graph, const std::vector<Device>& devices,
                      const VariableTypes& types, Sharing& sharing, Bindings& bindings) {
   const Executor* const owner = sharing.owner;
@@ -56,8 +61,10 @@ void allocate_shared(const Graph& graph, const std::vector<Device>& devices,
     const Device& device = devices[graph.node_id(*graph.arguments()[i])];
     const bool has_gradient = bindings.requests[i] != GradientRequest::kNone;
     if (!sharing.parameters.contains(name)) {
-      bindings.arguments[i] = view_in_buffer(sharing.buffer, name, type, device);
-      if (has_gradient) {
+      if (storage_at(types.storage, i) == StorageType::kDense) {
+        bindings.arguments[i] = view_in_buffer(sharing.buffer, name, type, device);
+      }
+      if (has_gradient && storage_at(types.gradient_storage, i) == StorageType::kDense) {
         bindings.gradients[i] = view_in_buffer(sharing.buffer, "grad of " + name, type, device);
       }
     } else if (owner) {
@@ -73,6 +80,9 @@ Array resized(const Array& array, const std::string& name, const Shape& shape, b
   MOXIE_REQUIRE(was_named || options.partial_shaping,
                 "the shape of {} would change from {} to {}; name it or set partial_shaping",
                 quoted(name), array.shape(), shape);
+  if (array.is_sparse()) {
+    return zeros_stored_as(array.storage_type(), {shape, array.dtype()}, array.device());
+  }
   if (shape.count() <= array.shape().count()) return array.reshaped(shape);
   MOXIE_REQUIRE(options.allow_up_sizing,
                 "{} would grow from {} to {}; set allow_up_sizing to get a new array", quoted(name),
@@ -104,6 +114,17 @@ VariableTypes infer_variable_types(const Graph& graph, const ByName<Shape>& shap
   return {types_of(graph.arguments()), types_of(graph.auxiliary_states())};
 }
 
+void infer_variable_storage(const Graph& graph, const ByName<StorageType>& given,
+                            VariableTypes& types) {
+  const StorageTypes entries =
+      infer_storage(graph, facts_by_entry(graph, given, StorageType::kUndefined));
+  const StorageTypes gradients = infer_gradient_storage(graph, entries);
+  for (const Node* argument : graph.arguments()) {
+    types.storage.push_back(entries[graph.entry_id(*argument)]);
+    types.gradient_storage.push_back(gradients[graph.entry_id(*argument)]);
+  }
+}
+
 Bindings allocate_bindings(const Graph& graph, const std::vector<Device>& devices,
                            const VariableTypes& types, std::vector<GradientRequest> requests,
                            Sharing* sharing) {
@@ -111,16 +132,20 @@ Bindings allocate_bindings(const Graph& graph, const std::vector<Device>& device
                     std::vector<Array>(types.auxiliary_states.size()),
                     std::vector<Array>(types.arguments.size()), std::move(requests)};
   if (sharing) allocate_shared(graph, devices, types, *sharing, bindings);
-  const auto allocate = [&](Array& array, const Node& variable, const TensorType& type) {
+  const auto allocate = [&](Array& array, const Node& variable, const TensorType& type,
+                            StorageType storage = StorageType::kDense) {
     if (!array.is_none()) return;
     const Device& device = devices[graph.node_id(variable)];
-    array =
-        in_context([&] { return variable.describe(); }, [&] { return Array::zeros(type, device); });
+    if (!device.is_host()) storage = StorageType::kDense;
+    array = in_context([&] { return variable.describe(); },
+                       [&] { return zeros_stored_as(storage, type, device); });
   };
   for (size_t i = 0; i < types.arguments.size(); ++i) {
-    allocate(bindings.arguments[i], *graph.arguments()[i], types.arguments[i]);
+    const Node& variable = *graph.arguments()[i];
+    allocate(bindings.arguments[i], variable, types.arguments[i], storage_at(types.storage, i));
     if (bindings.requests[i] == GradientRequest::kNone) continue;
-    allocate(bindings.gradients[i], *graph.arguments()[i], types.arguments[i]);
+    allocate(bindings.gradients[i], variable, types.arguments[i],
+             storage_at(types.gradient_storage, i));
   }
   for (size_t i = 0; i < types.auxiliary_states.size(); ++i) {
     allocate(bindings.auxiliary_states[i], *graph.auxiliary_states()[i], types.auxiliary_states[i]);

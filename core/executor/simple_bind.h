@@ -40,6 +40,9 @@ void require_variables(const Graph& graph, const ByName<Fact>& named) {
 struct VariableTypes {
   std::vector<TensorType> arguments;
   std::vector<TensorType> auxiliary_states;
+  // Of the arguments and of their gradients; empty if all are dense.
+  std::vector<StorageType> storage;
+  std::vector<StorageType> gradient_storage;
 };
 
 // Infers every variable's type, or throws. Callers pass one list of inputs to a network and to its
@@ -48,6 +51,10 @@ struct VariableTypes {
 VariableTypes infer_variable_types(const Graph& graph, const ByName<Shape>& shapes,
                                    const ByName<DType>& dtypes,
                                    const ByName<Shape>& fallback_shapes = {});
+
+// Adds the storage types that follow from those given and from the variables' annotations.
+void infer_variable_storage(const Graph& graph, const ByName<StorageType>& given,
+                            VariableTypes& types);
 
 // How the executors of a bucketing model share their arrays.
 struct Sharing {

@@ -3,7 +3,10 @@
 #include <bit>
 #include <cstring>
 
+#include "array/rows.h"
+#include "array/sparse.h"
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/settings.h"
 #include "formats/file_kind.h"
 
@@ -76,13 +79,43 @@ Shape read_shape(Reader& in, uint32_t version) {
   return shape;
 }
 
-void require_dense(int32_t code) {
-  const auto type = static_cast<StorageType>(code);
-  MOXIE_REQUIRE(type != StorageType::kRowSparse && type != StorageType::kCsr,
-                ErrorKind::kNotImplemented, "sparse arrays are not implemented, and this one is {}",
-                type == StorageType::kCsr ? "csr" : "row_sparse");
-  MOXIE_REQUIRE(type == StorageType::kDense || type == StorageType::kUndefined,
-                "the data is damaged: expected a storage type, found {}", code);
+Array read_values(Reader& in, const TensorType& type) {
+  in.expect(type.bytes(), fmt::format("the values of {}", type));
+  Array array(type);
+  array.write([&](std::span<std::byte> bytes) {
+    in.read(bytes.data(), bytes.size(), "the values");
+    if (type.dtype != DType::kBool) return;
+    // Kernels count on a bool being 0 or 1.
+    for (std::byte& value : bytes) value = std::byte{value != std::byte{0}};
+  });
+  return array;
+}
+
+Array read_sparse(Reader& in, StorageType storage, const TensorType& type, const Shape& stored) {
+  std::vector<Shape> shapes;  // of indptr if there is one, and of the indices
+  for (int i = 0; i < (storage == StorageType::kCsr ? 2 : 1); ++i) {
+    const DType dtype = dtype_from_code(in.read<int32_t>("the dtype of indices"));
+    MOXIE_REQUIRE(dtype == DType::kInt64, "expected indices of int64, found {}", dtype);
+    shapes.push_back(read_shape(in, kVersion2));
+  }
+  const Array values = read_values(in, {stored, type.dtype});
+  std::vector<Indices> lists(2 - shapes.size());
+  for (const Shape& shape : shapes) {
+    lists.push_back(index_list(read_values(in, {shape, DType::kInt64})));
+  }
+  const bool is_csr = storage == StorageType::kCsr;
+  MOXIE_REQUIRE(is_csr ? type.shape.rank() == 2 : type.shape.rank() > 0,
+                "the data is damaged: expected the shape of a {} array, found {}", storage,
+                type.shape);
+  // MXNet leaves out the indptr of a matrix that nothing has been written to.
+  if (is_csr && lists[0].empty() && lists[1].empty()) return zeros_stored_as(storage, type);
+  type.bytes();
+  const SparseParts parts{std::make_shared<const Pattern>(std::move(lists[1]), std::move(lists[0])),
+                          values};
+  Array array = sparse_array(storage, type.shape, parts);
+  set_parts(array, parts, false);
+  parts_of(array);
+  return array;
 }
 
 // The two conventions for shapes give the same bytes different meanings.
@@ -98,22 +131,16 @@ void require_shape_mode(uint32_t version) {
 Array read_array(Reader& in) {
   const auto version = in.read<uint32_t>("the start of an array");
   require_shape_mode(version);
-  if (version == kVersion2 || version == kVersion3) {
-    require_dense(in.read<int32_t>("the storage type"));
-  }
+  const bool has_storage = version == kVersion2 || version == kVersion3;
+  const int32_t code = has_storage ? in.read<int32_t>("the storage type") : 0;
+  MOXIE_REQUIRE(code >= -1 && code <= static_cast<int>(StorageType::kCsr),
+                "the data is damaged: expected a storage type, found {}", code);
+  const Shape stored = code > 0 ? read_shape(in, version) : Shape();
   const Shape shape = read_shape(in, version);
   if (!shape.is_complete()) return {};
   in.read<uint64_t>("the device");
   const TensorType type{shape, dtype_from_code(in.read<int32_t>("the dtype"))};
-  in.expect(type.bytes(), fmt::format("the values of {}", type));
-  Array array(type);
-  array.write([&](std::span<std::byte> bytes) {
-    in.read(bytes.data(), bytes.size(), "the values");
-    if (type.dtype != DType::kBool) return;
-    // Kernels count on a bool being 0 or 1.
-    for (std::byte& value : bytes) value = std::byte{value != std::byte{0}};
-  });
-  return array;
+  return code > 0 ? read_sparse(in, storage_from_code(code), type, stored) : read_values(in, type);
 }
 
 NamedArrays read_list(Reader& in) {
@@ -144,6 +171,7 @@ NamedArrays read_list(Reader& in) {
 
 template <class Result>
 Result read_with_offset(Result (*read)(Reader&), uint64_t size, Reader::Fill fill) {
+  require_within(Limit::kFileBytes, static_cast<int64_t>(size));
   Reader in(size, fill);
   return in_context([&] { return fmt::format("at byte offset {}", in.field_offset()); },
                     [&] { return read(in); });
@@ -168,22 +196,40 @@ void put(Sink sink, T value) {
   sink(std::as_bytes(std::span(&value, 1)));
 }
 
+void write_shape(Sink sink, const Shape& shape) {
+  put<int32_t>(sink, shape.rank());
+  for (const int64_t extent : shape) put(sink, extent);
+}
+
 void write_array(Sink sink, const Array& array) {
   const bool is_version3 = numpy_shapes();
+  MOXIE_REQUIRE(!is_version3 || !array.is_sparse(),
+                "a sparse array can be saved only outside NumPy-shape mode");
   put<uint32_t>(sink, is_version3 ? kVersion3 : kVersion2);
-  put(sink, StorageType::kDense);
+  put(sink, std::max(array.storage_type(), StorageType::kDense));
   if (array.is_none()) {
     put<int32_t>(sink, is_version3 ? -1 : 0);
     return;
   }
   MOXIE_REQUIRE(is_version3 || array.shape().rank() > 0,
                 "an array of rank 0 can be saved only in NumPy-shape mode");
-  put<int32_t>(sink, array.shape().rank());
-  for (const int64_t extent : array.shape()) put(sink, extent);
+  const auto [pattern, values] = array.is_sparse() ? parts_of(array) : SparseParts{nullptr, array};
+  std::vector<const Indices*> lists;
+  if (array.storage_type() == StorageType::kCsr) lists.push_back(&pattern->row_starts);
+  if (pattern) {
+    lists.push_back(&pattern->indices);
+    write_shape(sink, values.shape());
+  }
+  write_shape(sink, array.shape());
   put(sink, array.device().kind);
   put<int32_t>(sink, array.device().id);
   put(sink, array.dtype());
-  array.read(sink);
+  for (const Indices* list : lists) {
+    put(sink, DType::kInt64);
+    write_shape(sink, {std::ssize(*list)});
+  }
+  values.read(sink);
+  for (const Indices* list : lists) sink(std::as_bytes(std::span(*list)));
 }
 
 void write_list(AtomicFile& file, const NamedArrays& contents) {

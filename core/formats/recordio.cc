@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/limits.h"
 #include "base/shape.h"
 #include "formats/file_kind.h"
 
@@ -90,6 +91,7 @@ int64_t RecordReader::walk(int64_t offset, std::string* record) const {
     if (record) {
       if (at != offset) record->append(kMagicBytes);
       const size_t kept = record->size();
+      require_within(Limit::kFileBytes, std::ssize(*record) + header.length());
       record->resize(kept + header.length());
       MOXIE_REQUIRE(
           file_.read_at(payload, record->data() + kept, header.length()) == record->size() - kept,

@@ -1,6 +1,7 @@
-#include <nlohmann/json.hpp>
+#include "base/json.h"
 
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/settings.h"
 #include "base/text.h"
 #include "formats/file_kind.h"
@@ -12,27 +13,18 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr int64_t kMaxBytes = 256 << 20;
-constexpr int kMaxNesting = 64;
-
-void require_size(int64_t bytes) {
-  MOXIE_REQUIRE(bytes <= kMaxBytes, "expected a symbol of at most {} MiB, found {} bytes",
-                kMaxBytes >> 20, bytes);
-}
-
 void require_json(std::string_view start) {
   refuse_other_kinds(start, FileKind::kJson, "a symbol in JSON");
 }
 
 // MXNet copies the bytes of a name into the file as they are, even control characters and text
 // that is not UTF-8, which a JSON parser refuses. So inside strings each such byte goes through the
-// parser as a NUL, which no name can hold, and two hex digits. This also limits the nesting.
+// parser as a NUL, which no name can hold, and two hex digits.
 constexpr std::string_view kNulEscape = "\\u0000";
 
 std::string hide_raw_bytes(std::string_view text) {
   std::string result;
   result.reserve(text.size());
-  int depth = 0;
   bool in_string = false;
   bool is_escaped = false;
   for (size_t i = 0; i < text.size(); ++i) {
@@ -47,11 +39,6 @@ std::string hide_raw_bytes(std::string_view text) {
     }
     if (byte == '"' && !is_escaped) in_string = !in_string;
     is_escaped = in_string && byte == '\\' && !is_escaped;
-    if (in_string) continue;
-    depth += (byte == '[' || byte == '{') - (byte == ']' || byte == '}');
-    MOXIE_REQUIRE(depth <= kMaxNesting,
-                  "expected JSON nested at most {} deep, found deeper at byte offset {}",
-                  kMaxNesting, i);
   }
   return result;
 }
@@ -151,8 +138,9 @@ AttributeMap attributes_of(const Json& node) {
 
 class GraphReader {
  public:
-  GraphReader(int64_t version, bool has_numpy_shapes)
-      : version_(version), has_numpy_shapes_(has_numpy_shapes) {}
+  // `size` is that of the whole file so far, subgraphs included.
+  GraphReader(int64_t version, bool has_numpy_shapes, int64_t& size)
+      : version_(version), has_numpy_shapes_(has_numpy_shapes), size_(size) {}
 
   Symbol read(const Json& graph) {
     for (const Json& json : list_in(graph, "nodes")) {
@@ -192,10 +180,14 @@ class GraphReader {
       for (const Json& subgraph : list_in(json, "subgraphs")) {
         node.subgraphs.push_back(in_context(
             [&] { return fmt::format("subgraph {}", node.subgraphs.size()); },
-            [&] { return GraphReader(kSymbolVersion, has_numpy_shapes_).read(subgraph); }));
+            [&] { return GraphReader(kSymbolVersion, has_numpy_shapes_, size_).read(subgraph); }));
       }
     }
+    const size_t stored_inputs = node.inputs.size();
     upgrade_and_configure(node, version_);
+    // A few bytes can ask for thousands of outputs or, in an old file, of variables.
+    size_ += node.output_count() + node.inputs.size() - stored_inputs;
+    require_within(Limit::kGraphNodes, size_);
     if (numpy_shapes() && !has_numpy_shapes_) upgrade_shape_annotation(node);
   }
 
@@ -224,6 +216,7 @@ class GraphReader {
 
   int64_t version_;
   bool has_numpy_shapes_;
+  int64_t& size_;
   std::vector<NodePtr> nodes_;
   std::vector<std::string> node_keys_ = {"op",           "name",      "inputs",
                                          "attrs",        "attr",      "param",
@@ -232,9 +225,10 @@ class GraphReader {
 
 Symbol read_symbol(std::string_view text) {
   require_json(text);
-  require_size(std::ssize(text));
+  require_within(Limit::kGraphNodes, require_json_within_limits(text));
   const Json graph = parse_json(text);
-  return GraphReader(version_of(graph), has_numpy_shapes(graph)).read(graph);
+  int64_t size = 0;
+  return GraphReader(version_of(graph), has_numpy_shapes(graph), size).read(graph);
 }
 
 }  // namespace
@@ -249,7 +243,8 @@ Symbol load_symbol(const std::string& path) {
     std::string text(kSignatureBytes, '\0');
     text.resize(file.read(text.data(), text.size()));
     require_json(text);
-    require_size(file.size());
+    require_within(Limit::kJsonBytes, file.size());
+    require_within(Limit::kFileBytes, file.size());
     const size_t start = text.size();
     text.resize(std::max<size_t>(start, file.size()));
     text.resize(start + file.read(text.data() + start, text.size() - start));

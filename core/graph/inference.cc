@@ -1,5 +1,7 @@
 #include "graph/inference.h"
 
+#include <utility>
+
 #include <fmt/ranges.h>
 
 #include <set>
@@ -21,11 +23,12 @@ void apply_rules(const Operation& operation, TypeFacts& types) { operation.infer
 
 void apply_rules(const Operation& operation, ShapeFacts& shapes) {
   operation.infer_shapes(shapes);
-  if (operation.op().reads_elements()) return;
+  if (operation.op().reads_elements() || !operation.subgraphs().empty()) return;
   Inputs in;
   for (size_t i = 0; i < shapes.input_count(); ++i) {
     if (!shapes.input(i).is_complete()) return;
-    in.push_back(Value::abstract({shapes.input(i)}));
+    // As for the outputs of a primitive, so that bodies can multiply extents without care.
+    in.emplace_back(Value::abstract({shapes.input(i)})).type().bytes();
   }
   if (in.empty()) return;
   for (size_t i = 0; i < shapes.output_count(); ++i) in.expected.push_back({shapes.output(i)});
@@ -53,61 +56,89 @@ template <class Fact>
 class Solver {
  public:
   Solver(const Graph& graph, std::vector<Fact> known)
-      : graph_(graph), facts_(std::move(known)), neighbours_(graph.entry_count()) {
+      : graph_(graph),
+        facts_(std::move(known)),
+        last_touch_(graph.entry_count(), kNone),
+        is_pending_(graph.nodes().size()) {
     graph.require_composed();
+    size_t first_output = 0;
     for (size_t id = 0; id < graph.nodes().size(); ++id) {
       const Node& node = *graph.nodes()[id];
+      const size_t end = first_output + node.output_count();
       if (node.is_variable()) {
         in_context([&] { return node.describe(); },
-                   [&] { read_annotation(node, facts_[graph.entry_id(node)]); });
-        continue;
+                   [&] { read_annotation(node, facts_[first_output]); });
+      } else {
+        is_pending_[id] = true;
+        for (const Entry& input : node.inputs) add_touch(id, graph.entry_id(input));
+        for (size_t entry = first_output; entry < end; ++entry) add_touch(id, entry);
       }
-      pending_.insert(pending_.end(), id);
-      for (const size_t entry : entries_around(node)) neighbours_[entry].push_back(id);
+      first_touch_.push_back(touches_.size());
+      first_output = end;
     }
   }
 
+  // Always visits the first node that is pending.
   std::vector<Fact> solve() && {
-    while (!pending_.empty()) {
-      const size_t id = *pending_.begin();
+    while (!reopened_.empty() || next_ < is_pending_.size()) {
+      const size_t id = reopened_.empty() ? next_++ : reopened_.extract(reopened_.begin()).value();
+      if (!is_pending_[id]) continue;
       const Node& node = *graph_.nodes()[id];
-      in_context([&] { return describe(node); }, [&] { visit(node); });
-      if (!revisit_) pending_.erase(id);
+      const bool needs_turn = in_context([&] { return describe(node); }, [&] { return visit(id); });
+      is_pending_[id] = false;
+      if (needs_turn) reopen(id);
     }
     return std::move(facts_);
   }
 
  private:
-  std::vector<size_t> entries_around(const Node& node) const {
-    std::vector<size_t> entries;
-    for (const Entry& input : node.inputs) entries.push_back(graph_.entry_id(input));
-    for (size_t i = 0; i < node.output_count(); ++i) entries.push_back(graph_.entry_id(node, i));
-    return entries;
+  static constexpr size_t kNone = SIZE_MAX;
+
+  // A node's use of an entry. They lie in one list, since a large graph's time is its cache misses.
+  struct Touch {
+    size_t node;
+    size_t entry;
+    size_t previous;  // of the same entry
+  };
+
+  void add_touch(size_t node, size_t entry) {
+    touches_.push_back({node, entry, std::exchange(last_touch_[entry], touches_.size())});
   }
 
-  void visit(const Node& node) {
-    const std::vector<size_t> entries = entries_around(node);
+  void reopen(size_t id) {
+    if (is_pending_[id]) return;
+    is_pending_[id] = true;
+    reopened_.insert(id);
+  }
+
+  // Returns whether the rule needs another turn, to use what it has just learned.
+  bool visit(size_t id) {
+    const Node& node = *graph_.nodes()[id];
+    const auto entries =
+        std::span(touches_).subspan(first_touch_[id], first_touch_[id + 1] - first_touch_[id]);
     const size_t input_count = node.inputs.size();
     std::vector<Fact> inputs;
     std::vector<Fact> outputs;
     for (size_t i = 0; i < entries.size(); ++i) {
-      (i < input_count ? inputs : outputs).push_back(facts_[entries[i]]);
+      (i < input_count ? inputs : outputs).push_back(facts_[entries[i].entry]);
     }
     Facts<Fact> facts(node.operation->signature(), std::move(inputs), std::move(outputs));
     apply_rules(*node.operation, facts);
 
-    // A rule may need a second turn to use what it has just learned.
-    revisit_ = false;
+    bool has_learned = false;
     for (size_t i = 0; i < entries.size(); ++i) {
-      Fact& known = facts_[entries[i]];
+      Fact& known = facts_[entries[i].entry];
       // One entry can be several inputs, about which the rule may have learned different things.
       if (i < input_count) facts.set_input(i, known);
       const Fact& found = i < input_count ? facts.input(i) : facts.output(i - input_count);
       if (found == known) continue;
       known = found;
-      revisit_ = revisit_ || !is_settled(facts);
-      pending_.insert(neighbours_[entries[i]].begin(), neighbours_[entries[i]].end());
+      has_learned = true;
+      for (size_t at = last_touch_[entries[i].entry]; at != kNone; at = touches_[at].previous) {
+        reopen(touches_[at].node);
+      }
     }
+    return has_learned && !is_settled(facts);
   }
 
   static bool is_settled(const Facts<Fact>& facts) {
@@ -140,9 +171,12 @@ class Solver {
 
   const Graph& graph_;
   std::vector<Fact> facts_;
-  std::vector<std::vector<size_t>> neighbours_;  // for each entry, the nodes that touch it
-  std::set<size_t> pending_;
-  bool revisit_ = false;
+  std::vector<Touch> touches_;
+  std::vector<size_t> first_touch_{0};  // of each node
+  std::vector<size_t> last_touch_;      // of each entry
+  std::vector<bool> is_pending_;
+  size_t next_ = 0;            // the first node that has never been visited
+  std::set<size_t> reopened_;  // the pending nodes before that
 };
 
 [[noreturn]] void fail_incomplete(const Graph& graph, const std::vector<Shape>& shapes) {
@@ -176,7 +210,14 @@ std::vector<DType> infer_types(const Graph& graph, std::vector<DType> known) {
 std::vector<TensorType> infer_completely(const Graph& graph, std::vector<Shape> shapes,
                                          std::vector<DType> dtypes) {
   shapes = infer_shapes(graph, std::move(shapes));
-  if (!std::ranges::all_of(shapes, &Shape::is_complete)) fail_incomplete(graph, shapes);
+  if (!std::ranges::all_of(shapes, &Shape::is_complete)) {
+    const auto is_known = [&](const Node* node) {
+      return shapes[graph.entry_id(*node)].is_complete();
+    };
+    if (!needs_arrays(graph) || !std::ranges::all_of(graph.variables(), is_known)) {
+      fail_incomplete(graph, shapes);
+    }
+  }
   dtypes = infer_types(graph, std::move(dtypes));
   // Variables get the default first, so that what follows from them is inferred and not guessed.
   for (const bool variables : {true, false}) {
@@ -196,11 +237,19 @@ std::vector<TensorType> infer_completely(const Graph& graph, std::vector<Shape> 
   return types;
 }
 
+bool needs_arrays(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes(), [](const NodePtr& node) {
+    return node->operation && node->operation->needs_arrays();
+  });
+}
+
 double node_flops(const Graph& graph, const Node& node, const std::vector<TensorType>& types) {
-  if (node.is_variable()) return 0;
+  if (node.is_variable() || node.operation->needs_arrays()) return 0;
   Inputs in;
-  for (const Entry& input : node.inputs)
+  for (const Entry& input : node.inputs) {
+    if (!types[graph.entry_id(input)].shape.is_complete()) return 0;
     in.push_back(Value::abstract(types[graph.entry_id(input)]));
+  }
   for (size_t i = 0; i < node.output_count(); ++i)
     in.expected.push_back(types[graph.entry_id(node, i)]);
   AbstractTracer tracer(false);

@@ -14,9 +14,13 @@ std::vector<Shape> infer_shapes(const Graph& graph, std::vector<Shape> known);
 std::vector<DType> infer_types(const Graph& graph, std::vector<DType> known);
 
 // Both at once, for binding. Dtypes that stay unknown become float32; if a shape stays unknown,
-// this throws an error that lists the variables concerned.
+// this throws an error that lists the variables concerned. In a graph that needs arrays, only the
+// shapes of variables must be known.
 std::vector<TensorType> infer_completely(const Graph& graph, std::vector<Shape> shapes,
                                          std::vector<DType> dtypes);
+
+// Whether it has an operation that does.
+bool needs_arrays(const Graph& graph);
 
 // The floating-point operations of one inference through the node, given every entry's type.
 double node_flops(const Graph& graph, const Node& node, const std::vector<TensorType>& types);

@@ -21,6 +21,11 @@ Lowered lower(const Graph& graph, const std::vector<TensorType>& types, Values v
       in.push_back(was_updated ? updates[entry].value : values[entry]);
     }
     in.expected.assign(&types[first_output], &types[first_output] + node.output_count());
+    if (!std::ranges::all_of(in.expected, &Shape::is_complete, &TensorType::shape)) {
+      std::vector<TensorType> found;
+      for (const Value& input : in) found.push_back(input.type());
+      in.expected = expected_outputs(*node.operation, found, in.expected);
+    }
     Values operands = in;
     const Values outputs = node.operation->evaluate(in);
 
@@ -29,7 +34,8 @@ Lowered lower(const Graph& graph, const std::vector<TensorType>& types, Values v
                     "output '{}': expected dtype {}, found {}", signature.outputs[i],
                     in.expected[i].dtype, outputs[i].dtype());
       // () and (1,) trade places if the shape mode has changed since shapes were inferred.
-      values[first_output + i] = reshape(outputs[i], in.expected[i].shape);
+      const Shape& shape = in.expected[i].shape;
+      values[first_output + i] = shape.is_complete() ? reshape(outputs[i], shape) : outputs[i];
       operands.push_back(values[first_output + i]);
     }
     observer.after(node, operands);

@@ -24,8 +24,8 @@ struct LoweringObserver {
   virtual void after(const Node& /*node*/, const Values& /*operands*/) {}
 };
 
-// Runs every node's body with the current tracer. `types` has the type of each entry, and `values`
-// the Value of each entry that is a variable.
+// Runs every node's body with the current tracer. `types` has the type of each entry as far as
+// it is known, and `values` the Value of each entry that is a variable.
 Lowered lower(const Graph& graph, const std::vector<TensorType>& types, Values values,
               LoweringObserver& observer);
 

@@ -4,8 +4,10 @@
 
 #include <unordered_set>
 
+#include "base/dismantle.h"
 #include "base/text.h"
 #include "graph/graph.h"
+#include "graph/subgraph.h"
 
 namespace moxie {
 namespace {
@@ -44,13 +46,13 @@ std::vector<Entry> match_arguments(const std::vector<std::string>& names,
 }
 
 // Parses the attributes that the operator declares, and leaves users' own ones alone.
-OperationPtr reconfigure(const Node& node) {
+OperationPtr reconfigure(const Node& node, Subgraphs subgraphs = {}) {
   AttributeMap declared = node.attributes;
   std::erase_if(declared, [&](const auto& attribute) {
     return !node.op->has_attribute(attribute.first) &&
            !(attribute.first == "num_args" && node.op->is_variadic());
   });
-  return node.op->configure(declared);
+  return node.op->configure(declared, std::move(subgraphs));
 }
 
 void connect_inputs(Node& node, std::span<const Symbol> arguments,
@@ -106,19 +108,16 @@ void replace_arguments(const Symbol& symbol, std::span<const Symbol> arguments,
 }  // namespace
 
 Node::~Node() {
-  std::vector<NodePtr> orphans;
-  const auto detach = [&](Node& node) {
-    for (Entry& input : node.inputs) orphans.push_back(std::move(input.node));
-    for (NodePtr& dependency : node.control_dependencies) orphans.push_back(std::move(dependency));
-    node.inputs.clear();
-    node.control_dependencies.clear();
+  const auto last_link = [](const NodePtr& node) -> NodePtr* {
+    if (!is_sole_owner(node)) return nullptr;
+    if (!node->inputs.empty()) return &node->inputs.back().node;
+    return node->control_dependencies.empty() ? nullptr : &node->control_dependencies.back();
   };
-  detach(*this);
-  while (!orphans.empty()) {
-    const NodePtr node = std::move(orphans.back());
-    orphans.pop_back();
-    if (node.use_count() == 1) detach(*node);
-  }
+  const auto drop_last = [](const NodePtr& node) {
+    node->inputs.empty() ? node->control_dependencies.pop_back() : node->inputs.pop_back();
+  };
+  for (Entry& input : inputs) dismantle(std::move(input.node), last_link, drop_last);
+  for (NodePtr& node : control_dependencies) dismantle(std::move(node), last_link, drop_last);
 }
 
 size_t Node::visible_output_count() const {
@@ -130,7 +129,10 @@ std::string Node::describe() const {
 }
 
 void Node::configure() {
-  operation = op->has_attributes() ? op->configure(attributes) : reconfigure(*this);
+  Subgraphs own;
+  if (op->subgraph_count() > 0)
+    std::ranges::transform(subgraphs, std::back_inserter(own), make_subgraph);
+  operation = op->has_attributes() ? op->configure(attributes, std::move(own)) : reconfigure(*this);
 }
 
 void Node::annotate_inputs() {
@@ -160,7 +162,18 @@ Symbol Symbol::atomic(const Operator& op, AttributeMap attributes) {
   const auto node = std::make_shared<Node>();
   node->op = &op;
   node->attributes = std::move(attributes);
-  if (!op.is_variadic() || node->attributes.contains("num_args")) node->configure();
+  const bool knows_inputs = !op.is_variadic() || node->attributes.contains("num_args");
+  if (knows_inputs && op.subgraph_count() == 0) node->configure();
+  return Symbol(visible_outputs(node));
+}
+
+Symbol Symbol::atomic(const OperationPtr& operation) {
+  const auto node = std::make_shared<Node>();
+  node->op = &operation->op();
+  node->attributes = operation->attributes();
+  node->operation = operation;
+  for (const auto& each : operation->subgraphs())
+    node->subgraphs.push_back(graph_of(*each).symbol());
   return Symbol(visible_outputs(node));
 }
 
@@ -213,7 +226,13 @@ void Symbol::compose(const std::string& name, std::span<const Symbol> arguments,
   if (!name.empty()) composed.name = name;
   const bool was_configured = composed.operation != nullptr;
   if (!was_configured) {
-    composed.attributes["num_args"] = std::to_string(arguments.size());
+    if (node->op->is_variadic()) composed.attributes["num_args"] = std::to_string(arguments.size());
+    while (composed.subgraphs.size() < node->op->subgraph_count() && !arguments.empty()) {
+      MOXIE_REQUIRE(keys.empty(), "{}: expected subgraphs and inputs by position, found names",
+                    composed.describe());
+      composed.subgraphs.push_back(arguments.front().clone());
+      arguments = arguments.subspan(1);
+    }
     composed.configure();
   }
   in_context([&] { return composed.describe(); },
@@ -232,7 +251,7 @@ void Symbol::set_attribute(const std::string& key, const std::string& value) {
   Node changed = *node;
   changed.attributes[key] = value;
   if (node->operation && node->op->has_attribute(key)) {
-    changed.operation = reconfigure(changed);
+    changed.operation = reconfigure(changed, node->operation->subgraphs());
     const Signature& before = node->operation->signature();
     const Signature& after = changed.operation->signature();
     MOXIE_REQUIRE(after.outputs.size() == before.outputs.size() &&

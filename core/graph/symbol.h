@@ -29,6 +29,7 @@ class Symbol {
   static Symbol variable(std::string name);
   // An operator that still has to be composed with its inputs. A variadic one may lack `num_args`.
   static Symbol atomic(const Operator& op, AttributeMap attributes);
+  static Symbol atomic(const OperationPtr& operation);
   static Symbol group(std::span<const Symbol> members);
 
   const std::vector<Entry>& outputs() const { return outputs_; }
@@ -70,8 +71,8 @@ struct Node {
   const Operator* op = nullptr;  // null for a variable
   // As text: what the operator declares, annotations (__x__), and anything else a user attached.
   AttributeMap attributes;
-  // What `configure` made of the attributes. Null for a variable, and for a variadic operator that
-  // does not know the number of its inputs yet.
+  // What `configure` made of the attributes. Null for a variable, and for an operator that does not
+  // know the number of its inputs, or its subgraphs, yet.
   OperationPtr operation;
   std::vector<Entry> inputs;
   std::vector<NodePtr> control_dependencies;

@@ -34,6 +34,7 @@ std::vector<int> Trace::use_counts() const {
 Value Recorder::add_value(const TensorType& type, bool is_stable, int step) {
   const auto number = static_cast<int>(trace_.types.size());
   trace_.types.push_back(type);
+  origins_.push_back(nullptr);
   return Value(std::make_shared<const RecordedBody>(RecordedBody{{type}, number, step, is_stable}));
 }
 
@@ -53,6 +54,10 @@ const std::string& Recorder::label_of(const Value& value) const {
   return step < 0 ? label_ : trace_.steps[step].label;
 }
 
+const Primitive* Recorder::origin_of(const Value& value) const {
+  return origins_[body_of(value).number];
+}
+
 bool Recorder::is_stable(const Value& value) { return body_of(value).is_stable; }
 
 std::vector<Derivation> Recorder::take_tape() {
@@ -69,6 +74,7 @@ Values Recorder::apply(const PrimitivePtr& primitive, std::span<const Value> inp
   for (const TensorType& type : outputs) {
     results.push_back(add_value(type, stable, trace_.steps.size()));
     step.outputs.push_back(body_of(results.back()).number);
+    origins_.back() = primitive->as<prim::View>() ? origin_of(inputs[0]) : primitive.get();
   }
   trace_.steps.push_back(std::move(step));
   return results;

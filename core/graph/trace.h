@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "ops/value.h"
+#include "ops/shortcut.h"
 
 namespace moxie {
 
@@ -37,15 +37,16 @@ struct Trace {
   std::vector<Write> writes;
   int random_key = -1;  // the value that each run gets afresh, if there is one
   int64_t random_streams = 0;
+  DType precision = DType::kFloat32;  // in which products of float32, and activations, may be kept
 
   // For each value, how many steps and writes use it.
   std::vector<int> use_counts() const;
 };
 
 // The tracer that builds a Trace.
-class Recorder final : public Tracer {
+class Recorder final : public CompilingTracer {
  public:
-  using Tracer::Tracer;
+  using CompilingTracer::CompilingTracer;
 
   // Slots are numbered in the order that they are added.
   Value add_slot(const TensorType& type, bool is_stable = false);
@@ -53,6 +54,8 @@ class Recorder final : public Tracer {
   // Names the steps that follow.
   void set_label(std::string label) { label_ = std::move(label); }
   const std::string& label_of(const Value& value) const;
+  // What computed the value, or the one that it is a view of; null for a slot.
+  const Primitive* origin_of(const Value& value) const;
   // Whether the value depends on nothing but stable slots.
   static bool is_stable(const Value& value);
 
@@ -65,12 +68,16 @@ class Recorder final : public Tracer {
   RandomStream random_stream() override;
   std::vector<Derivation>* tape() override { return is_taping_ ? &tape_ : nullptr; }
 
-  Trace finish() && { return std::move(trace_); }
+  Trace finish() && {
+    trace_.precision = precision();
+    return std::move(trace_);
+  }
 
  private:
   Value add_value(const TensorType& type, bool is_stable, int step);
 
   Trace trace_;
+  std::vector<const Primitive*> origins_;  // of each value
   std::string label_;
   Value random_key_;
   bool is_taping_ = false;

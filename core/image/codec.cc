@@ -1,6 +1,7 @@
 #include "image/codec.h"
 
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace moxie {
@@ -69,6 +70,7 @@ std::string read_image_file(const std::string& path) {
   const InputFile file(path);
   MOXIE_REQUIRE(file.size() <= kMaxFileBytes,
                 "expected an image file of at most {} bytes, found {}", kMaxFileBytes, file.size());
+  require_within(Limit::kFileBytes, file.size());
   std::string bytes(file.size(), '\0');
   bytes.resize(file.read_at(0, bytes.data(), bytes.size()));
   return bytes;

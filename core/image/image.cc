@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/limits.h"
 
 namespace moxie {
 namespace {
@@ -20,6 +21,7 @@ void require_image_size(ImageSize size) {
   MOXIE_REQUIRE(size.height > 0 && size.width > 0 && size.height <= kMaxImagePixels / size.width,
                 "expected an image of 1 to {} pixels, found one {} wide and {} high",
                 kMaxImagePixels, size.width, size.height);
+  require_within(Limit::kArrayBytes, size.height * size.width);
 }
 
 ImageSize with_shorter_side(ImageSize size, int64_t side) {

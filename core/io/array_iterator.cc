@@ -1,5 +1,4 @@
-#include <cstring>
-
+#include "array/sparse.h"
 #include "base/error.h"
 #include "base/random.h"
 #include "io/batcher.h"
@@ -26,19 +25,6 @@ std::vector<TensorType> row_types(const std::vector<Array>& arrays, std::string_
   return types;
 }
 
-void gather(const Array& source, std::span<const uint64_t> indices, const Array& batch,
-            int64_t at) {
-  source.read([&](std::span<const std::byte> from) {
-    const size_t row_bytes = from.size() / source.shape()[0];
-    if (row_bytes == 0) return;
-    batch.write([&](std::span<std::byte> to) {
-      for (size_t i = 0; i < indices.size(); ++i) {
-        std::memcpy(&to[(at + i) * row_bytes], &from[indices[i] * row_bytes], row_bytes);
-      }
-    });
-  });
-}
-
 class ArrayRows : public StoredRows {
  public:
   ArrayRows(std::vector<Array> data, std::vector<Array> labels, const ArrayIteratorOptions& options)
@@ -46,15 +32,17 @@ class ArrayRows : public StoredRows {
     MOXIE_REQUIRE(!data_.empty(), "expected at least one data array, found none");
     data_types = row_types(data_, "data", data_[0]);
     label_types = row_types(labels_, "label", data_[0]);
+    makes_arrays = true;
     const uint64_t chosen =
         options.shuffle && !options.seed ? draw_seed() : options.seed.value_or(0);
     arrange(0, data_[0].shape()[0], options.shuffle ? Shuffle::kEachPass : Shuffle::kNever, chosen);
   }
 
  private:
-  void copy(std::span<const uint64_t> indices, const Batch& batch, int64_t at) const override {
-    for (size_t i = 0; i < data_.size(); ++i) gather(data_[i], indices, batch.data[i], at);
-    for (size_t i = 0; i < labels_.size(); ++i) gather(labels_[i], indices, batch.labels[i], at);
+  void finish(Batch& batch) override {
+    const Indices rows(batch.indices.begin(), batch.indices.end());
+    for (const Array& array : data_) batch.data.push_back(take_rows(array, rows));
+    for (const Array& array : labels_) batch.labels.push_back(take_rows(array, rows));
   }
 
   std::vector<Array> data_;

@@ -3,6 +3,7 @@
 #include <exception>
 #include <utility>
 
+#include "array/sparse.h"
 #include "base/error.h"
 #include "base/random.h"
 
@@ -37,7 +38,10 @@ class Batcher : public Iterator {
     if (failure_) std::rethrow_exception(failure_);
     std::optional<Batch> batch;
     if (state_ == State::kUnused || state_ == State::kRunning) {
-      remembering_failure([&] { batch = read_batch(); });
+      remembering_failure([&] {
+        batch = read_batch();
+        if (batch) rows_->finish(*batch);
+      });
     }
     return batch;
   }
@@ -48,8 +52,8 @@ class Batcher : public Iterator {
   std::optional<int64_t> batches_per_epoch() const override {
     const auto size = rows_->size();
     if (!size) return std::nullopt;
-    return last_batch_ == LastBatch::kDiscard ? *size / batch_size_
-                                              : ceil_div(*size - borrowed_ % *size, batch_size_);
+    return last_batch_ == LastBatch::kDiscard ? *size / joined_size_
+                                              : ceil_div(*size - borrowed_ % *size, joined_size_);
   }
 
   IteratorPosition position() const override {
@@ -73,30 +77,71 @@ class Batcher : public Iterator {
     });
   }
 
+  void shard(int64_t index, int64_t count) override {
+    MOXIE_REQUIRE(0 <= index && index < count, ErrorKind::kValue,
+                  "expected a shard's index from 0 to below the count, found {} of {}", index,
+                  count);
+    const int64_t joined_size = checked_multiply(batch_size_, count);
+    const int64_t size = rows_->size().value_or(joined_size);
+    MOXIE_REQUIRE(size >= (last_batch_ == LastBatch::kDiscard ? joined_size : count),
+                  ErrorKind::kValue, "expected enough rows for {} shards of a batch, found {}",
+                  count, size);
+    joined_size_ = joined_size;
+    first_own_row_ = batch_size_ * index;
+  }
+
  private:
   using State = IteratorPosition::Phase;
+
+  // The batch of all shards, of which only our own rows are kept.
+  struct Joined {
+    Batch own;
+    int64_t rows = 0;
+  };
 
   void start(uint64_t pass) {
     rows_read_ = 0;
     rows_->start(pass);
   }
 
-  // Says whether any row was added.
-  bool fill(Batch& batch, int64_t up_to) {
+  // Returns how many rows were added.
+  int64_t fill(Batch& batch, int64_t up_to) {
     const int64_t before = std::ssize(batch.indices);
     rows_->fill(batch, up_to);
     rows_read_ += std::ssize(batch.indices) - before;
-    return std::ssize(batch.indices) > before;
+    return std::ssize(batch.indices) - before;
+  }
+
+  // Returns how many of the rows the pass still had.
+  int64_t pass_over(int64_t rows) {
+    if (rows <= 0) return 0;
+    const int64_t before = rows_read_;
+    if (const auto size = rows_->size(); size && rows_->skip(std::min(rows, *size - before))) {
+      rows_read_ = std::min(before + rows, *size);
+      return rows_read_ - before;
+    }
+    while (rows_read_ - before < rows) {
+      Batch ignored = empty_batch();
+      if (fill(ignored, std::min(batch_size_, rows - (rows_read_ - before))) == 0) break;
+    }
+    return rows_read_ - before;
   }
 
   void skip(int64_t rows) {
-    if (rows_->skip(rows)) rows_read_ = rows;
-    while (rows_read_ < rows) {
-      Batch ignored = empty_batch();
-      MOXIE_REQUIRE(fill(ignored, std::min(batch_size_, rows - rows_read_)), ErrorKind::kValue,
-                    "expected at least {} rows, as when the position was saved, found {}", rows,
-                    rows_read_);
+    MOXIE_REQUIRE(pass_over(rows) == rows, ErrorKind::kValue,
+                  "expected at least {} rows, as when the position was saved, found {}", rows,
+                  rows_read_);
+  }
+
+  // Says whether any row was added.
+  bool fill(Joined& joined) {
+    const int64_t before = joined.rows;
+    joined.rows += pass_over(first_own_row_ - joined.rows);
+    if (joined.rows >= first_own_row_) joined.rows += fill(joined.own, batch_size_);
+    if (joined.rows >= first_own_row_ + batch_size_) {
+      joined.rows += pass_over(joined_size_ - joined.rows);
     }
+    return joined.rows > before;
   }
 
   // Going on after a failure would silently lose the rows of the batch that failed.
@@ -117,40 +162,45 @@ class Batcher : public Iterator {
 
   Batch empty_batch() const {
     Batch batch;
+    if (rows_->makes_arrays) {
+      require_index_room(batch_size_);
+      return batch;
+    }
     for (const TensorType& type : data_types()) batch.data.emplace_back(type);
     for (const TensorType& type : label_types()) batch.labels.emplace_back(type);
     return batch;
   }
 
   std::optional<Batch> read_batch() {
-    Batch batch = empty_batch();
-    fill(batch, batch_size_);
+    Joined joined{empty_batch()};
+    fill(joined);
     // The pass before may have borrowed all of this one.
-    if (batch.indices.empty() && state_ == State::kUnused) fill_from_start(batch, ++pass_);
+    if (joined.rows == 0 && state_ == State::kUnused) fill_from_start(joined, ++pass_);
 
-    batch.pad = batch_size_ - std::ssize(batch.indices);
-    state_ = batch.pad == 0 ? State::kRunning : State::kOver;
-    if (batch.pad == 0) return batch;
-    if (batch.indices.empty() || last_batch_ == LastBatch::kDiscard) return std::nullopt;
+    const int64_t missing = joined_size_ - joined.rows;
+    joined.own.pad = batch_size_ - std::ssize(joined.own.indices);
+    state_ = missing == 0 ? State::kRunning : State::kOver;
+    if (missing == 0) return std::move(joined.own);
+    if (joined.rows == 0 || last_batch_ == LastBatch::kDiscard) return std::nullopt;
 
     const bool rolls_over = last_batch_ == LastBatch::kRollOver;
-    while (std::ssize(batch.indices) < batch_size_) {
-      fill_from_start(batch, rolls_over ? ++pass_ : pass_);
-    }
+    while (joined.rows < joined_size_) fill_from_start(joined, rolls_over ? ++pass_ : pass_);
     if (rolls_over) {
       state_ = State::kRolledOver;
-      borrowed_ = batch.pad;
+      borrowed_ = missing;
     }
-    return batch;
+    return std::move(joined.own);
   }
 
-  void fill_from_start(Batch& batch, uint64_t pass) {
+  void fill_from_start(Joined& joined, uint64_t pass) {
     start(pass);
-    MOXIE_REQUIRE(fill(batch, batch_size_), "expected at least one row, found none");
+    MOXIE_REQUIRE(fill(joined), "expected at least one row, found none");
   }
 
   std::unique_ptr<RowSource> rows_;
   int64_t batch_size_;
+  int64_t joined_size_ = batch_size_;
+  int64_t first_own_row_ = 0;
   LastBatch last_batch_;
   State state_ = State::kUnused;
   uint64_t pass_ = 0;
@@ -160,6 +210,10 @@ class Batcher : public Iterator {
 };
 
 }  // namespace
+
+void Iterator::shard(int64_t /*index*/, int64_t /*count*/) {
+  fail("expected one of the library's iterators to shard, found one of the program's own");
+}
 
 void StoredRows::arrange(int64_t first, int64_t size, Shuffle shuffle, uint64_t order_seed) {
   first_ = first;
@@ -183,6 +237,9 @@ bool StoredRows::skip(int64_t rows) {
   position_ += rows;
   return true;
 }
+
+void StoredRows::copy(std::span<const uint64_t> /*indices*/, const Batch& /*batch*/,
+                      int64_t /*at*/) const {}
 
 void StoredRows::fill(Batch& batch, int64_t batch_size) {
   const int64_t at = std::ssize(batch.indices);

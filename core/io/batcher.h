@@ -22,6 +22,11 @@ class RowSource {
   // the pass has fewer.
   virtual bool skip(int64_t /*rows*/) { return false; }
 
+  // A source that makes the arrays itself is given batches without any, and adds them here, once
+  // `indices` is complete.
+  virtual void finish(Batch& /*batch*/) {}
+  bool makes_arrays = false;
+
   // Is saved and restored with the position. A source whose attributes settle its order can do
   // without.
   uint64_t seed = 0;
@@ -46,8 +51,8 @@ class StoredRows : public RowSource {
   void arrange(int64_t first, int64_t size, Shuffle shuffle, uint64_t order_seed);
 
  private:
-  // Copies the rows with these indices to the batch, from its row `at` on.
-  virtual void copy(std::span<const uint64_t> indices, const Batch& batch, int64_t at) const = 0;
+  // Copies the rows with these indices to the batch, from its row `at` on, unless `finish` will.
+  virtual void copy(std::span<const uint64_t> indices, const Batch& batch, int64_t at) const;
 
   int64_t first_ = 0;
   int64_t size_ = 0;

@@ -1,9 +1,10 @@
 #include "io/csv_names.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
+#include "base/json.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace moxie::csv {
@@ -33,7 +34,11 @@ std::string python_to_json(std::string_view text) {
   return json;
 }
 
-Json parse(std::string_view text) { return Json::parse(python_to_json(text), nullptr, false); }
+Json parse(std::string_view text) {
+  const std::string json = python_to_json(text);
+  require_json_within_limits(json);
+  return Json::parse(json, nullptr, false);
+}
 
 Names names_in(const Json& list, std::string_view text) {
   const auto is_name = [](const Json& item) {

@@ -69,6 +69,12 @@ Table::Table(const std::string& path, Hints hints)
   MOXIE_REQUIRE(first_file_ < std::ssize(files_), "{}: expected rows of numbers, found none",
                 quoted_path(path_));
   hints_.width = layout().width;
+  // Memory goes to each column before a row is read. Below this, that row has the better message.
+  constexpr int64_t kFewColumns = 1 << 20;
+  const std::string& first = files_[first_file_];
+  MOXIE_REQUIRE(layout().width <= kFewColumns || layout().width <= InputFile(first).size(),
+                "{}: expected rows of {} numbers, found a file that is too small for one",
+                quoted_path(first), layout().width);
 }
 
 int64_t Table::find_column(const std::string& name) const {

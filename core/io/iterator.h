@@ -55,6 +55,10 @@ class Iterator {
   virtual IteratorPosition position() const = 0;
   // From here on, `next` and `reset` do what they did where `position` was taken.
   virtual void seek(const IteratorPosition& position) = 0;
+
+  // From here on, gives only part `index` of batches that are `count` times as large. Positions are
+  // those of the large batches, so alike for all parts. Throws if the iterator cannot do that.
+  virtual void shard(int64_t index, int64_t count);
 };
 
 // What becomes of the rows at the end of a pass that do not fill a batch.
@@ -76,7 +80,7 @@ struct ArrayIteratorOptions {
 };
 
 // Iterates over the first axis, which all the arrays must agree on. They are shared, not copied.
-// `labels` may be empty.
+// They may be sparse, and `labels` may be empty.
 std::unique_ptr<Iterator> make_array_iterator(std::vector<Array> data, std::vector<Array> labels,
                                               const ArrayIteratorOptions& options);
 

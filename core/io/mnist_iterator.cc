@@ -1,6 +1,7 @@
 #include <zlib.h>
 
 #include "base/file.h"
+#include "base/limits.h"
 #include "formats/file_kind.h"
 #include "io/batcher.h"
 #include "io/registry.h"
@@ -94,6 +95,7 @@ struct IdxFile {
     for (uint32_t axis = 0; axis < (magic & 0xFF); ++axis) {
       shape.push_back(big_endian(take(4, "an extent")));
     }
+    require_within(Limit::kFileBytes, shape.count());
     values = take(shape.count(), fmt::format("the values of shape {}", shape));
     // Reaching the end makes zlib verify the checksum.
     file.read(1);

@@ -1,14 +1,23 @@
 #include "io/padding.h"
 
+#include "array/sparse.h"
 #include "ops/eager.h"
 #include "ops/primitives/elementwise.h"
 
 namespace moxie {
 namespace {
 
-void fill_last_rows(const std::vector<Array>& arrays, int64_t count, double value) {
-  for (const Array& array : arrays) {
-    const Array rows = array.slice(array.shape()[0] - count, array.shape()[0]);
+void fill_last_rows(std::vector<Array>& arrays, int64_t count, double value) {
+  for (Array& array : arrays) {
+    const int64_t kept = array.shape()[0] - count;
+    if (array.storage_type() == StorageType::kCsr && value == 0) {
+      const TensorType type{{count, array.shape()[1]}, array.dtype()};
+      const Array parts[] = {slice_rows(array, 0, kept), zeros_stored_as(StorageType::kCsr, type)};
+      array = stack_csr(parts);
+      continue;
+    }
+    array = stored_as(array, StorageType::kDense);
+    const Array rows = array.slice(kept, kept + count);
     rows.copy_from(evaluate_eagerly(rows.device(), {}, [&](const Values& /*inputs*/) {
       return Values{full(rows.type(), value)};
     })[0]);
@@ -35,6 +44,7 @@ class PaddingWithValues : public Iterator {
   std::optional<int64_t> batches_per_epoch() const override { return source_->batches_per_epoch(); }
   IteratorPosition position() const override { return source_->position(); }
   void seek(const IteratorPosition& position) override { source_->seek(position); }
+  void shard(int64_t index, int64_t count) override { source_->shard(index, count); }
 
  private:
   std::unique_ptr<Iterator> source_;

@@ -67,15 +67,20 @@ class Prefetcher : public Iterator {
     restart([](Iterator&) {});
   }
 
-  // NOLINTNEXTLINE(bugprone-exception-escape): no failure ever sticks to the source.
-  ~Prefetcher() override { stop(); }
+  ~Prefetcher() override {
+    try {
+      stop();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+      // There was no memory to wait with. The queued work owns the source, and frees it later.
+    }
+  }
 
   void reset() override {
     IteratorPosition position = status_.position;
     const bool is_ahead = !has_ended_ && depth_ > 0;
     // A reset at the very start of a pass changes nothing.
-    if (is_ahead && position.phase == IteratorPosition::Phase::kUnused && position.rows == 0)
-      return;
+    const bool is_unused = position.phase == IteratorPosition::Phase::kUnused && position.rows == 0;
+    if (is_ahead && is_unused && !failure_) return;
     restart([&](Iterator& source) {
       // Only rows that the next pass has lent matter after a reset, and others are slow to reach.
       if (position.phase != IteratorPosition::Phase::kRolledOver) position.rows = 0;
@@ -88,16 +93,35 @@ class Prefetcher : public Iterator {
     restart([&](Iterator& source) { source.seek(position); });
   }
 
+  void shard(int64_t index, int64_t count) override {
+    const IteratorPosition now = position();
+    std::exception_ptr refusal;  // which must leave the iterator usable
+    restart([&](Iterator& source) {
+      source.seek(now);
+      try {
+        source.shard(index, count);
+      } catch (...) {
+        refusal = std::current_exception();
+      }
+    });
+    if (refusal) std::rethrow_exception(refusal);
+  }
+
   std::optional<Batch> next() override {
     if (failure_) std::rethrow_exception(failure_);
     if (has_ended_) return std::nullopt;
-    const std::shared_ptr<Slot> slot = depth_ > 0 ? take_oldest() : read_now();
-    has_ended_ = !slot->batch;
-    failure_ = slot->failure;
-    if (failure_) std::rethrow_exception(failure_);
-    status_ = slot->status;
-    read_ahead();
-    return std::exchange(slot->batch, std::nullopt);
+    // Any failure lasts until a reset, or the pass would go on without this batch.
+    try {
+      const std::shared_ptr<Slot> slot = depth_ > 0 ? take_oldest() : read_now();
+      has_ended_ = !slot->batch;
+      if (slot->failure) std::rethrow_exception(slot->failure);
+      status_ = slot->status;
+      read_ahead();
+      return std::exchange(slot->batch, std::nullopt);
+    } catch (...) {
+      failure_ = std::current_exception();
+      throw;
+    }
   }
 
   std::vector<TensorType> data_types() const override { return data_types_; }
@@ -146,18 +170,18 @@ class Prefetcher : public Iterator {
   }
 
   void restart(FunctionRef<void(Iterator&)> move) {
-    stop();
-    has_ended_ = source_->has_ended = false;
-    failure_ = nullptr;
     try {
+      stop();
+      has_ended_ = source_->has_ended = false;
+      failure_ = nullptr;
       move(*source_->iterator);
       status_ = source_->status();
+      read_ahead();
     } catch (...) {
       has_ended_ = true;
       failure_ = std::current_exception();
       throw;
     }
-    read_ahead();
   }
 
   std::vector<TensorType> data_types_;

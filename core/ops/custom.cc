@@ -47,9 +47,37 @@ struct CustomCall : HostCall {
   }
 };
 
-struct Custom : Operation {
-  std::string op_type;
+[[noreturn]] void fail_unregistered(std::string_view op_type) {
+  fail("no custom operator is registered as {}; register it before making or loading the symbol",
+       quoted(op_type));
+}
 
+Values differentiate(CustomCall call, const Signature& signature, const std::vector<bool>& heads,
+                     const Backward& backward) {
+  MOXIE_REQUIRE(!Tracer::current().tape(), ErrorKind::kNotImplemented,
+                "a custom operator has no higher-order gradients");
+  call.is_forward = false;
+  call.head_count = heads.size();
+  Values operands;
+  for (size_t i = 0; i < heads.size(); ++i) {
+    operands.push_back(heads[i] ? backward.gradient(i) : full(backward.outputs[i].type(), 0));
+  }
+  std::vector<TensorType> types;
+  for (size_t i = 0; i < backward.inputs.size(); ++i) {
+    operands.push_back(backward.inputs[i]);
+    if (signature.inputs[i].is_state()) continue;
+    types.push_back(backward.inputs[i].type());
+    call.needed.push_back(backward.needed[i]);
+  }
+  operands.insert(operands.end(), backward.outputs.begin(), backward.outputs.end());
+  Values gradients = Tracer::current().apply(share(std::move(call)), operands, types);
+  for (size_t i = 0; i < signature.inputs.size(); ++i) {
+    if (signature.inputs[i].is_state()) gradients.insert(gradients.begin() + i, Value());
+  }
+  return gradients;
+}
+
+struct Custom : HostOperation {
   void declare(Declaration& op) override {
     op.name("Custom", {"_npi_Custom"});
     op.doc("Runs an operator that is written in the host's language. Other attributes go to it.");
@@ -64,88 +92,57 @@ struct Custom : Operation {
       std::erase_if(own, [](const auto& entry) {
         return entry.first == "op_type" || is_annotation(entry.first);
       });
-      host_ = make(own);
-      signature = host_->signature();
+      host = make(own);
+      signature = host->signature();
       MOXIE_REQUIRE(!signature.outputs.empty(), "expected {} to list an output", quoted(op_type));
       return;
     }
     const auto count = attributes().find(kCustomInputCount);
-    if (count == attributes().end()) fail_unregistered();
+    if (count == attributes().end()) fail_unregistered(op_type);
     signature.inputs.assign(
         std::clamp<int64_t>(parse_integer(count->second).value_or(0), 0, Declaration::kMaxPorts),
         {"data"});
   }
-
-  void infer_shapes(ShapeFacts& shapes) const override {
-    if (!host_) return;
-    // Users' rules index into the shapes, so they would fail if none were known.
-    bool is_ready = shapes.input_count() == 0;
-    for (size_t i = 0; i < shapes.input_count(); ++i) {
-      is_ready |= shapes.input(i).has_rank();
-    }
-    if (is_ready) host_->infer_shapes(shapes);
-  }
-
-  void infer_types(TypeFacts& types) const override {
-    if (host_) host_->infer_types(types);
-  }
-
-  Values compute(Inputs& in) const override {
-    if (!host_) fail_unregistered();
-    for (size_t i = 0; i < in.expected.size(); ++i) {
-      MOXIE_REQUIRE(in.expected[i].shape.is_complete(),
-                    "output '{}': expected {} to infer its shape, found {}", signature().outputs[i],
-                    quoted(op_type), in.expected[i].shape);
-    }
-    CustomCall call;
-    call.site = std::make_shared<HostCall::Site>();
-    call.op = host_;
-    call.op_type = op_type;
-    call.is_training = is_training();
-    Tracer& tracer = Tracer::current();
-    Values outputs = tracer.apply(share(call), in, in.expected);
-    if (!tracer.tape()) return outputs;
-
-    const std::vector<bool> heads = host_->needed_head_gradients();
-    const auto rule = [this, call, heads](const Backward& backward) {
-      return differentiate(call, heads, backward);
-    };
-    return with_gradient({in, std::move(outputs), rule, std::ranges::count(heads, true) == 0});
-  }
-
- private:
-  [[noreturn]] void fail_unregistered() const {
-    fail("no custom operator is registered as {}; register it before making or loading the symbol",
-         quoted(op_type));
-  }
-
-  Values differentiate(CustomCall call, const std::vector<bool>& heads,
-                       const Backward& backward) const {
-    MOXIE_REQUIRE(!Tracer::current().tape(), ErrorKind::kNotImplemented,
-                  "a custom operator has no higher-order gradients");
-    call.is_forward = false;
-    call.head_count = heads.size();
-    Values operands;
-    for (size_t i = 0; i < heads.size(); ++i) {
-      operands.push_back(heads[i] ? backward.gradient(i) : full(backward.outputs[i].type(), 0));
-    }
-    std::vector<TensorType> gradients;
-    for (size_t i = 0; i < backward.inputs.size(); ++i) {
-      operands.push_back(backward.inputs[i]);
-      if (signature().inputs[i].is_state()) continue;
-      gradients.push_back(backward.inputs[i].type());
-      call.needed.push_back(backward.needed[i]);
-    }
-    operands.insert(operands.end(), backward.outputs.begin(), backward.outputs.end());
-    return Tracer::current().apply(share(std::move(call)), operands, gradients);
-  }
-
-  std::shared_ptr<const CustomOperator> host_;  // null if it is not registered
 };
 
 const Register<Custom> custom;
 
 }  // namespace
+
+void HostOperation::infer_shapes(ShapeFacts& shapes) const {
+  if (!host) return;
+  // Users' rules index into the shapes, so they would fail if none were known.
+  bool is_ready = shapes.input_count() == 0;
+  for (size_t i = 0; i < shapes.input_count(); ++i) is_ready |= shapes.input(i).has_rank();
+  if (is_ready) host->infer_shapes(shapes);
+}
+
+void HostOperation::infer_types(TypeFacts& types) const {
+  if (host) host->infer_types(types);
+}
+
+Values HostOperation::compute(Inputs& in) const {
+  if (!host) fail_unregistered(op_type);
+  for (size_t i = 0; i < in.expected.size(); ++i) {
+    MOXIE_REQUIRE(in.expected[i].shape.is_complete(),
+                  "output '{}': expected {} to infer its shape, found {}", signature().outputs[i],
+                  quoted(op_type), in.expected[i].shape);
+  }
+  CustomCall call;
+  call.site = std::make_shared<HostCall::Site>();
+  call.op = host;
+  call.op_type = op_type;
+  call.is_training = is_training();
+  Tracer& tracer = Tracer::current();
+  Values outputs = tracer.apply(share(call), in, in.expected);
+  if (!tracer.tape()) return outputs;
+
+  const std::vector<bool> heads = host->needed_head_gradients();
+  const auto rule = [this, call, heads](const Backward& backward) {
+    return differentiate(call, signature(), heads, backward);
+  };
+  return with_gradient({in, std::move(outputs), rule, std::ranges::count(heads, true) == 0});
+}
 
 void register_custom_operator(const std::string& op_type, CustomFactory make) {
   auto& factories = immortal<Factories>();

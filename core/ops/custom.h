@@ -14,7 +14,7 @@ class CustomKernel {
   using Arrays = std::span<const Array>;
 
   virtual ~CustomKernel() = default;
-  // `inputs` are the arguments and then the auxiliary states, which both passes may change.
+  // Both passes may change the auxiliary states among the inputs.
   virtual void forward(Arrays inputs, Arrays outputs, bool is_training) = 0;
   // `needed` and `gradients` have an entry for each argument.
   virtual void backward(Arrays output_gradients, Arrays inputs, Arrays outputs, Arrays gradients,
@@ -33,6 +33,18 @@ class CustomOperator {
   virtual std::vector<bool> needed_head_gradients() const = 0;
   virtual std::unique_ptr<CustomKernel> create(const Device& device,
                                                std::span<const Array> inputs) const = 0;
+};
+
+// An operation that one of those does.
+class HostOperation : public Operation {
+ public:
+  void infer_shapes(ShapeFacts& shapes) const override;
+  void infer_types(TypeFacts& types) const override;
+  Values compute(Inputs& in) const override;
+
+ protected:
+  std::string op_type;
+  std::shared_ptr<const CustomOperator> host;  // null if it is not registered
 };
 
 using CustomFactory = std::function<std::shared_ptr<const CustomOperator>(const AttributeMap&)>;

@@ -1,45 +1,16 @@
 #include "ops/eager.h"
 
+#include <chrono>
+
+#include "array/sparse.h"
+#include "base/profile.h"
 #include "ops/eager_plan.h"
+#include "ops/primitives/elementwise.h"
 #include "ops/registry.h"
+#include "ops/sparse/dispatch.h"
 
 namespace moxie {
 namespace {
-
-// What the rules say about the outputs, given the inputs and the destinations.
-std::vector<TensorType> check_operands(const Operation& operation, std::span<const Array> inputs,
-                                       std::span<const Array> outputs) {
-  const Signature& signature = operation.signature();
-  MOXIE_REQUIRE(inputs.size() == signature.inputs.size(), "expected {} inputs, found {}",
-                signature.inputs.size(), inputs.size());
-  MOXIE_REQUIRE(outputs.empty() || outputs.size() == signature.visible_outputs() ||
-                    outputs.size() == signature.outputs.size(),
-                "expected {} outputs, found {}", signature.visible_outputs(), outputs.size());
-  std::vector<Shape> input_shapes;
-  std::vector<DType> input_types;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    MOXIE_REQUIRE(!inputs[i].is_none(), "input '{}': expected an array, found one without a shape",
-                  signature.inputs[i].name);
-    input_shapes.push_back(inputs[i].shape());
-    input_types.push_back(inputs[i].dtype());
-  }
-  std::vector<Shape> output_shapes(signature.outputs.size(), Shape::unknown());
-  std::vector<DType> output_types(signature.outputs.size(), DType::kUnknown);
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    output_shapes[i] = outputs[i].shape();
-    output_types[i] = outputs[i].dtype();
-  }
-  ShapeFacts shapes(signature, std::move(input_shapes), std::move(output_shapes));
-  TypeFacts types(signature, std::move(input_types), std::move(output_types));
-  operation.infer_shapes(shapes);
-  operation.infer_types(types);
-  std::vector<TensorType> expected;
-  for (size_t i = 0; i < signature.outputs.size(); ++i) {
-    const DType dtype = types.output(i);
-    expected.push_back({shapes.output(i), dtype == DType::kUnknown ? DType::kFloat32 : dtype});
-  }
-  return expected;
-}
 
 Device device_of(const Operation& operation, std::span<const Array> inputs,
                  std::span<const Array> outputs) {
@@ -73,6 +44,7 @@ void run_operation(const Operation& operation, std::span<const Array> inputs,
   EagerTracer::Transcript transcript{.is_whole = lookup && lookup->wants_plan()};
   if (transcript.is_whole) tracer.write_to(transcript);
   for (const Array& input : inputs) {
+    require_reachable(input.device(), device);
     const auto overwrites = [&](const Array& output) {
       return !output.is_none() && output.storage() == input.storage();
     };
@@ -124,16 +96,51 @@ void run_operation(const Operation& operation, std::span<const Array> inputs,
 
 }  // namespace
 
+std::vector<TensorType> check_operands(const Operation& operation, std::span<const Array> inputs,
+                                       std::span<const Array> outputs) {
+  const Signature& signature = operation.signature();
+  MOXIE_REQUIRE(inputs.size() == signature.inputs.size(), "expected {} inputs, found {}",
+                signature.inputs.size(), inputs.size());
+  MOXIE_REQUIRE(outputs.empty() || outputs.size() == signature.visible_outputs() ||
+                    outputs.size() == signature.outputs.size(),
+                "expected {} outputs, found {}", signature.visible_outputs(), outputs.size());
+  std::vector<TensorType> types;
+  types.reserve(inputs.size() + outputs.size());
+  for (const Array& input : inputs) {
+    MOXIE_REQUIRE(!input.is_none(), "input '{}': expected an array, found one without a shape",
+                  signature.inputs[types.size()].name);
+    types.push_back(input.type());
+  }
+  for (const Array& output : outputs) types.push_back(output.type());
+  return expected_outputs(operation, std::span(types).first(inputs.size()),
+                          std::span(types).subspan(inputs.size()));
+}
+
+void invoke_dense(const Operation& operation, std::span<const Array> inputs,
+                  std::vector<Array>& outputs, bool is_training, Recording* recording) {
+  if (recording) return run_operation(operation, inputs, outputs, is_training, recording, nullptr);
+  const PlanLookup lookup(operation, inputs, outputs, is_training);
+  if (replay(lookup, outputs)) return;
+  run_operation(operation, inputs, outputs, is_training, nullptr, &lookup);
+}
+
 void invoke(const Operation& operation, std::span<const Array> inputs, std::vector<Array>& outputs,
             bool is_training, Recording* recording) {
+  using Clock = std::chrono::steady_clock;
+  ProfileSink* const profile = profile_sink();
+  const auto start = profile ? Clock::now() : Clock::time_point();
   in_context([&] { return operation.op().name(); },
              [&] {
-               if (recording)
-                 return run_operation(operation, inputs, outputs, is_training, recording, nullptr);
-               const PlanLookup lookup(operation, inputs, outputs, is_training);
-               if (replay(lookup, outputs)) return;
-               run_operation(operation, inputs, outputs, is_training, nullptr, &lookup);
+               if (!involves_sparse(operation, inputs, outputs)) {
+                 return invoke_dense(operation, inputs, outputs, is_training, recording);
+               }
+               const bool has_form =
+                   invoke_sparse(operation, inputs, outputs, is_training, recording);
+               if (recording) recording->is_sparse = has_form;
              });
+  if (!profile) return;
+  const std::chrono::duration<double> elapsed = Clock::now() - start;
+  profile->record_call(operation.op().name(), elapsed.count());
 }
 
 std::vector<Array> invoke(std::string_view name, const std::vector<Array>& inputs,
@@ -143,6 +150,12 @@ std::vector<Array> invoke(std::string_view name, const std::vector<Array>& input
 }
 
 void move_into(const Array& destination, const Array& source) {
+  if (destination.is_sparse() || source.is_sparse()) {
+    const bool are_alike =
+        destination.storage_type() == source.storage_type() && destination.type() == source.type();
+    if (!are_alike || destination.device() != source.device()) return destination.copy_from(source);
+    return set_parts(destination, parts_of(source));
+  }
   const auto& target = destination.storage();
   const int64_t bytes = source.type().bytes();
   if (destination.type() != source.type() || target->size() != bytes ||
@@ -154,12 +167,26 @@ void move_into(const Array& destination, const Array& source) {
               [from = source.storage(), target] { target->take_contents(*from); });
 }
 
+Array as_dtype(const Array& array, DType dtype) {
+  if (array.dtype() == dtype) return array;
+  if (array.is_sparse()) {
+    const auto [pattern, values] = parts_of(array);
+    return sparse_array(array.storage_type(), array.shape(), {pattern, as_dtype(values, dtype)},
+                        array.device());
+  }
+  return evaluate_eagerly(array.device(), {&array, 1},
+                          [&](const Values& in) { return Values{cast(in[0], dtype)}; })[0];
+}
+
 std::vector<Array> evaluate_eagerly(const Device& device, std::span<const Array> inputs,
                                     FunctionRef<Values(const Values&)> body) {
   EagerTracer tracer(device, false);
   const Tracer::Scope scope(tracer);
   Values wrapped;
-  for (const Array& input : inputs) wrapped.push_back(EagerTracer::wrap(input));
+  for (const Array& input : inputs) {
+    wrapped.push_back(
+        EagerTracer::wrap(stored_as(input, StorageType::kDense).reachable_from(device)));
+  }
   std::vector<Array> results;
   for (const Value& value : body(wrapped)) results.push_back(tracer.release(value));
   return results;

@@ -39,7 +39,7 @@ class EagerPlan {
     const Device& device = inputs[0].device();
     alignas(kBufferAlignment) std::byte small[4096];
     const bool is_small = device == Device{} && space_bytes <= std::ssize(small);
-    const Buffer large = is_small ? Buffer() : Buffer(device, space_bytes);
+    const Buffer large = is_small || space_bytes == 0 ? Buffer() : Buffer(device, space_bytes);
     std::byte* const space = is_small ? small : large.data();
     std::byte* bases[kMostOperands + 1];
     std::byte** base = bases;
@@ -120,7 +120,10 @@ std::vector<Array> PlanLookup::replay() const {
   if (!plan_) return results;
   engine::Variable* variables[kMostOperands];
   size_t count = 0;
-  for (const Array& input : inputs_) variables[count++] = input.storage().get();
+  for (const Array& input : inputs_) {
+    if (!input.device().shares_memory_with(plan_->device)) return results;
+    variables[count++] = input.storage().get();
+  }
   for (const TensorType& type : plan_->result_types) {
     variables[count++] = results.emplace_back(type, plan_->device).storage().get();
   }

@@ -30,8 +30,9 @@ Value EagerTracer::wrap(const Array& array) {
 }
 
 Value EagerTracer::adopt(const Array& array) {
-  fresh_.push_back(array.storage()->id());
-  return wrap(array);
+  const Array here = array.reachable_from(device_);
+  fresh_.push_back(here.storage()->id());
+  return wrap(here);
 }
 
 Values EagerTracer::apply(const PrimitivePtr& primitive, std::span<const Value> inputs,
@@ -84,7 +85,7 @@ Values EagerTracer::call_host(const HostCall& call, std::span<const Value> input
 
 Tracer::RandomStream EagerTracer::random_stream() {
   const RandomKey key = replayed_key_ ? *replayed_key_ : reserve_random_streams(device_, 1);
-  const Array array({{2}, DType::kInt64});
+  const Array array({{2}, DType::kInt64}, device_);
   array.copy_from_host(&key, 2);
   return {wrap(array), replayed_key_ ? replayed_streams_++ : 0};
 }
@@ -129,7 +130,10 @@ void EagerTracer::launch(KernelPtr kernel, std::vector<Location> operands, size_
   }
   std::vector<engine::Variable*> variables;
   variables.reserve(operands.size());
-  for (const Location& operand : operands) variables.push_back(operand.storage.get());
+  for (const Location& operand : operands) {
+    require_reachable(operand.storage->device(), device_);
+    variables.push_back(operand.storage.get());
+  }
   const std::span all(variables);
   engine::run(
       {all.first(input_count), all.subspan(input_count)},

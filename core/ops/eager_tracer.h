@@ -48,6 +48,7 @@ class EagerTracer final : public Tracer {
   Values apply(const PrimitivePtr& primitive, std::span<const Value> inputs,
                std::span<const TensorType> outputs) override;
   RandomStream random_stream() override;
+  Device device() const override { return device_; }
   std::vector<Derivation>* tape() override { return tape_; }
 
  private:

@@ -15,6 +15,7 @@ struct HostCall : Primitive {
 
   std::shared_ptr<Site> site;  // null for the one that holds an executor's monitor
   bool is_forward = true;      // then it runs whether or not its outputs are used
+  bool is_urgent = false;      // then it runs as soon as its inputs are known
 
   // An input that is a bound array, or a call's own operand, is that very array.
   virtual void run(Site& state, const Device& device, std::span<const Array> inputs,

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "ops/eager_tracer.h"
+#include "ops/primitives/elementwise.h"
 
 namespace moxie {
 namespace {
@@ -10,8 +11,7 @@ EagerTracer& eager_tracer() {
   auto* tracer = dynamic_cast<EagerTracer*>(&Tracer::current());
   if (!tracer) {
     fail(ErrorKind::kNotImplemented,
-         "the shape of the output depends on the data, so the operator runs on arrays and in "
-         "cached operators, but cannot be bound");
+         "the shape of the output depends on the data, so the operator cannot be compiled");
   }
   return *tracer;
 }
@@ -21,5 +21,18 @@ EagerTracer& eager_tracer() {
 Array elements_of(const Value& value) { return eager_tracer().peek(value); }
 
 Value value_of(const Array& array) { return eager_tracer().adopt(array); }
+
+Value nonzero_positions(const Value& x) {
+  const Array flags = elements_of(fuse_one([&] { return cast(not_equal(x, 0), DType::kUInt8); }));
+  std::vector<uint8_t> is_set(x.shape().count());
+  flags.copy_to_host(is_set.data(), std::ssize(is_set));
+  std::vector<int64_t> positions;
+  for (int64_t i = 0; i < std::ssize(is_set); ++i) {
+    if (is_set[i]) positions.push_back(i);
+  }
+  const Array result({{std::ssize(positions)}, DType::kInt64}, flags.device());
+  result.copy_from_host(positions.data(), std::ssize(positions));
+  return value_of(result);
+}
 
 }  // namespace moxie

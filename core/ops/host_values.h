@@ -12,4 +12,7 @@ Array elements_of(const Value& value);
 // The opposite. No gradient passes, and nobody else may keep the array.
 Value value_of(const Array& array);
 
+// The row-major positions of the elements that are not 0, as int64.
+Value nonzero_positions(const Value& x);
+
 }  // namespace moxie

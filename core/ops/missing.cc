@@ -26,24 +26,7 @@ struct Missing : Operation {
   const char* name_;
 };
 
-// clang-format off
-const Register<Missing> missing{
-    "_cond", "_contrib_SparseEmbedding", "_contrib_calibrate_entropy",
-    "_contrib_dequantize", "_contrib_dgl_adjacency",
-    "_contrib_dgl_csr_neighbor_non_uniform_sample", "_contrib_dgl_csr_neighbor_uniform_sample",
-    "_contrib_dgl_graph_compact", "_contrib_dgl_subgraph", "_contrib_edge_id",
-    "_contrib_getnnz",
-    "_contrib_quantize", "_contrib_quantize_asym", "_contrib_quantize_v2", "_contrib_quantized_act",
-    "_contrib_quantized_batch_norm", "_contrib_quantized_concat", "_contrib_quantized_conv",
-    "_contrib_quantized_elemwise_add", "_contrib_quantized_elemwise_mul",
-    "_contrib_quantized_embedding", "_contrib_quantized_flatten",
-    "_contrib_quantized_fully_connected", "_contrib_quantized_pooling", "_contrib_quantized_rnn",
-    "_contrib_requantize", "_foreach", "_imdecode",
-    "_sparse_adagrad_update",
-    "_sparse_retain",
-    "_while_loop",
-};
-// clang-format on
+const Register<Missing> missing{"_contrib_quantize_asym", "_contrib_quantized_rnn", "_imdecode"};
 
 }  // namespace
 }  // namespace moxie

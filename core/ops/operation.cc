@@ -31,6 +31,14 @@ void Declaration::name(std::string name, std::vector<std::string> aliases) {
 
 void Declaration::doc(std::string text) { doc_ = std::move(text); }
 
+void Declaration::list_inputs_first() {
+  for (size_t i = 0; i < input_descriptions_.size(); ++i) input_descriptions_[i].position = i;
+}
+
+void Declaration::subgraph(std::string name, std::string doc) {
+  subgraphs_.emplace_back(std::move(name), std::move(doc));
+}
+
 void Declaration::input(std::string name, std::string doc, InputRole role,
                         std::string initializer) {
   input_descriptions_.push_back({std::move(doc), signature_.inputs.size() + attributes().size()});
@@ -85,6 +93,36 @@ void Facts<Fact>::unify(size_t inputs, size_t outputs) {
 
 template class Facts<Shape>;
 template class Facts<DType>;
+
+std::vector<TensorType> expected_outputs(const Operation& operation,
+                                         std::span<const TensorType> inputs,
+                                         std::span<const TensorType> known) {
+  const Signature& signature = operation.signature();
+  std::vector<Shape> input_shapes;
+  std::vector<DType> input_types;
+  for (const TensorType& input : inputs) {
+    input_shapes.push_back(input.shape);
+    input_types.push_back(input.dtype);
+  }
+  std::vector<Shape> output_shapes(signature.outputs.size(), Shape::unknown());
+  std::vector<DType> output_types(signature.outputs.size(), DType::kUnknown);
+  for (size_t i = 0; i < known.size(); ++i) {
+    output_shapes[i] = known[i].shape;
+    output_types[i] = known[i].dtype;
+  }
+  ShapeFacts shapes(signature, std::move(input_shapes), std::move(output_shapes));
+  TypeFacts types(signature, std::move(input_types), std::move(output_types));
+  operation.infer_shapes(shapes);
+  operation.infer_types(types);
+  std::vector<TensorType> expected;
+  for (size_t i = 0; i < signature.outputs.size(); ++i) {
+    const DType dtype = types.output(i);
+    expected.push_back({shapes.output(i), dtype == DType::kUnknown ? DType::kFloat32 : dtype});
+  }
+  return expected;
+}
+
+bool Operation::needs_arrays() const { return op_->reads_elements(); }
 
 Values Operation::evaluate(Inputs& in) const {
   if (!op_->has_own_gradient() || !Tracer::current().tape()) return compute(in);

@@ -11,6 +11,8 @@
 namespace moxie {
 
 class Operator;
+class Subgraph;
+using Subgraphs = std::vector<std::shared_ptr<const Subgraph>>;
 
 enum class InputRole {
   kData,
@@ -47,6 +49,9 @@ class Declaration : public Schema {
 
   void name(std::string name, std::vector<std::string> aliases = {});
   void doc(std::string text);
+  // A graph that the operator runs (ops/subgraph.h). Symbols pass these first, as if they were
+  // inputs, and `num_args` counts them too.
+  void subgraph(std::string name, std::string doc);
   void input(std::string name, std::string doc, InputRole role = InputRole::kData,
              std::string initializer = "");
   // Any number of inputs, named arg0, arg1, ..., whose count is the attribute `num_args`. Declare
@@ -54,12 +59,15 @@ class Declaration : public Schema {
   void variadic_input(std::string name, std::string doc);
   // Any number of inputs, which `configure` puts into the signature in place of this one.
   void input_list(std::string name, std::string doc);
+  // Moves the inputs so far ahead of the attributes, in the order that bindings see.
+  void list_inputs_first();
   // One output called "output" unless this is used. The last `hidden` of them are not shown.
   void outputs(std::vector<std::string> names, size_t hidden = 0);
   // The gradient rule applies whether or not a gradient arrives.
   void loss_head();
-  // The shapes of the outputs depend on the inputs' elements, which the body gets with
-  // ops/host_values.h. So it runs only on arrays, and inference has nothing but `infer_shapes`.
+  // The shapes of the outputs, or the work, depend on the inputs' elements, which the body gets
+  // with ops/host_values.h. So it runs only on arrays, and inference has nothing but
+  // `infer_shapes`.
   void reads_elements() { reads_elements_ = true; }
   // The body gets Inputs::destinations.
   void reads_destinations() { reads_destinations_ = true; }
@@ -78,6 +86,7 @@ class Declaration : public Schema {
   std::string doc_;
   Signature signature_{{}, {"output"}};
   std::vector<InputDescription> input_descriptions_;
+  std::vector<std::pair<std::string, std::string>> subgraphs_;  // names and docs
   UnknownKeys unknown_keys_ = UnknownKeys::kRefuse;
   bool ends_with_list_ = false;
   bool is_variadic_ = false;
@@ -144,8 +153,12 @@ class Operation {
   // The text of a `ctx` attribute, for operators that have no input to take their device from.
   virtual std::string_view device() const { return ""; }
 
+  // Whether a graph that holds it cannot be compiled, and is run node by node.
+  virtual bool needs_arrays() const;
+
   const Operator& op() const { return *op_; }
   const Signature& signature() const { return signature_; }
+  const Subgraphs& subgraphs() const { return subgraphs_; }
   // The text that it was configured from.
   const AttributeMap& attributes() const { return attributes_; }
 
@@ -156,9 +169,16 @@ class Operation {
   friend class Operator;
   const Operator* op_ = nullptr;
   AttributeMap attributes_;
+  Subgraphs subgraphs_;
   Signature signature_;
 };
 
 using OperationPtr = std::shared_ptr<const Operation>;
+
+// What the rules say about the outputs, given the inputs and whatever is `known` of the outputs. A
+// shape may stay unknown, and a dtype that does is float32.
+std::vector<TensorType> expected_outputs(const Operation& operation,
+                                         std::span<const TensorType> inputs,
+                                         std::span<const TensorType> known = {});
 
 }  // namespace moxie

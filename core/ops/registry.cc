@@ -1,6 +1,7 @@
 #include "ops/registry.h"
 
 #include <deque>
+#include <ranges>
 
 #include "base/process.h"
 #include "base/text.h"
@@ -8,13 +9,34 @@
 namespace moxie {
 namespace {
 
-// Filled while the library loads, and read-only afterwards.
-struct Registry {
-  std::deque<Operator> operators;
+struct Index {
   std::map<std::string, const Operator*, std::less<>> by_name;
   std::vector<const Operator*> sorted;
   std::vector<std::string> names;
+
+  void add(const Operator& op) {
+    if (const auto old = by_name.find(op.name()); old != by_name.end()) {
+      std::erase(sorted, old->second);
+    }
+    sorted.insert(std::ranges::upper_bound(sorted, op.name(), {}, &Operator::name), &op);
+    std::vector<std::string> own = op.aliases();
+    own.push_back(op.name());
+    for (const std::string& name : own) {
+      if (!by_name.insert_or_assign(name, &op).second) continue;
+      names.insert(std::ranges::upper_bound(names, name), name);
+    }
+  }
 };
+
+// Readers take no lock: an extension gets a new Index, and the old ones stay.
+struct Registry {
+  std::deque<Operator> operators;
+  std::deque<Index> indices = std::deque<Index>(1);
+  std::atomic<const Index*> latest{&indices.front()};
+  ProcessMutex mutex;
+};
+
+const Index& latest_index() { return *immortal<Registry>().latest; }
 
 void expand_variadic_input(Signature& signature, const AttributeMap& attributes) {
   const auto found = attributes.find("num_args");
@@ -50,14 +72,21 @@ std::vector<Operator::Argument> Operator::arguments() const {
     arguments.insert(arguments.begin() + position,
                      {inputs[i].name, is_list ? "NDArray-or-Symbol[]" : "NDArray-or-Symbol", doc});
   }
+  for (const auto& [name, doc] : std::views::reverse(declaration_.subgraphs_)) {
+    arguments.insert(arguments.begin(), {name, "Symbol", doc});
+  }
   return arguments;
 }
 
-OperationPtr Operator::configure(const AttributeMap& attributes) const {
+OperationPtr Operator::configure(const AttributeMap& attributes, Subgraphs subgraphs) const {
   const auto parse = [&] {
+    MOXIE_REQUIRE(subgraphs.size() == subgraph_count(),
+                  "expected {} subgraphs, which only a symbol can have, found {}", subgraph_count(),
+                  subgraphs.size());
     const std::shared_ptr<Operation> operation = make_();
     operation->op_ = this;
     operation->attributes_ = attributes;
+    operation->subgraphs_ = std::move(subgraphs);
     operation->signature_ = declaration_.signature_;
     if (is_variadic()) expand_variadic_input(operation->signature_, attributes);
     const UnknownKeys unknown = declaration_.unknown_keys_;
@@ -76,19 +105,25 @@ OperationPtr Operator::configure(const AttributeMap& attributes) const {
 
 void add_operator(Operator::Factory make, bool has_own_gradient) {
   auto& registry = immortal<Registry>();
-  const Operator& op = registry.operators.emplace_back(std::move(make), has_own_gradient);
-  registry.sorted.insert(std::ranges::upper_bound(registry.sorted, op.name(), {}, &Operator::name),
-                         &op);
-  std::vector<std::string> names = op.aliases();
-  names.push_back(op.name());
-  for (const std::string& name : names) {
-    registry.by_name.emplace(name, &op);
-    registry.names.insert(std::ranges::upper_bound(registry.names, name), name);
+  registry.indices.front().add(registry.operators.emplace_back(std::move(make), has_own_gradient));
+}
+
+void add_extension_operators(const std::vector<Operator::Factory>& factories) {
+  auto& registry = immortal<Registry>();
+  const std::lock_guard lock(registry.mutex);
+  Index index = *registry.latest;
+  for (const Operator::Factory& make : factories) {
+    const Operator& op = registry.operators.emplace_back(make, false);
+    MOXIE_REQUIRE(!registry.indices.front().by_name.contains(op.name()),
+                  "expected a new name for an operator, found {}, which is built in",
+                  quoted(op.name()));
+    index.add(op);
   }
+  registry.latest = &registry.indices.emplace_back(std::move(index));
 }
 
 const Operator* find_operator(std::string_view name) {
-  const auto& by_name = immortal<Registry>().by_name;
+  const auto& by_name = latest_index().by_name;
   const auto found = by_name.find(name);
   return found == by_name.end() ? nullptr : found->second;
 }
@@ -100,8 +135,8 @@ const Operator& operator_named(std::string_view name) {
   return *op;
 }
 
-const std::vector<const Operator*>& all_operators() { return immortal<Registry>().sorted; }
+const std::vector<const Operator*>& all_operators() { return latest_index().sorted; }
 
-const std::vector<std::string>& all_operator_names() { return immortal<Registry>().names; }
+const std::vector<std::string>& all_operator_names() { return latest_index().names; }
 
 }  // namespace moxie

@@ -29,10 +29,13 @@ class Operator {
   const std::string& doc() const { return declaration_.doc_; }
   // Inputs and attributes, in the order of their declaration.
   std::vector<Argument> arguments() const;
-  bool has_attributes() const { return !declaration_.attributes().empty(); }
+  bool has_attributes() const {
+    return !declaration_.attributes().empty() || declaration_.unknown_keys_ == UnknownKeys::kIgnore;
+  }
   bool has_attribute(std::string_view name) const { return declaration_.has(name); }
   // Whether the attribute `num_args` says how many inputs there are.
   bool is_variadic() const { return declaration_.is_variadic_; }
+  size_t subgraph_count() const { return declaration_.subgraphs_.size(); }
   bool is_loss_head() const { return declaration_.is_loss_head_; }
   bool reads_elements() const { return declaration_.reads_elements_; }
   bool reads_destinations() const { return declaration_.reads_destinations_; }
@@ -41,7 +44,7 @@ class Operator {
   bool has_own_gradient() const { return has_own_gradient_; }
 
   // Parses and checks the attributes. Annotations (__x__) are ignored. Errors name the operator.
-  OperationPtr configure(const AttributeMap& attributes) const;
+  OperationPtr configure(const AttributeMap& attributes, Subgraphs subgraphs = {}) const;
 
  private:
   Factory make_;
@@ -54,11 +57,14 @@ class Operator {
 const Operator* find_operator(std::string_view name);
 const Operator& operator_named(std::string_view name);
 
-// Both are sorted, and never change once the library has loaded. The names include aliases.
+// Both are sorted, and the names include aliases. A list that has been returned never changes.
 const std::vector<const Operator*>& all_operators();
 const std::vector<std::string>& all_operator_names();
 
+// While the library loads.
 void add_operator(Operator::Factory make, bool has_own_gradient);
+// Later, on any thread. These replace earlier ones of their kind, and throw for a built-in name.
+void add_extension_operators(const std::vector<Operator::Factory>& factories);
 
 // A static object of this type registers an operator, or one for each member of a family:
 //   const Register<Dropout> dropout;

@@ -3,12 +3,15 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "ops/primitives/elementwise.h"
 
 namespace moxie {
 namespace {
 
 thread_local Tracer* current_tracer = nullptr;
+// Under the outermost tracer. A body may loop over an extent, which costs a file nothing to state.
+thread_local int64_t steps_taken = 0;
 
 bool is_empty(const TensorType& type) { return type.shape.contains(0); }
 
@@ -18,7 +21,9 @@ Value Backward::gradient(size_t output) const {
   return output_gradients[output] ? output_gradients[output] : full(outputs[output].type(), 0);
 }
 
-Tracer::Scope::Scope(Tracer& tracer) : previous_(std::exchange(current_tracer, &tracer)) {}
+Tracer::Scope::Scope(Tracer& tracer) : previous_(std::exchange(current_tracer, &tracer)) {
+  if (!previous_) steps_taken = 0;
+}
 
 Tracer::Scope::~Scope() { current_tracer = previous_; }
 
@@ -52,6 +57,13 @@ Values apply(const PrimitivePtr& primitive, const Values& inputs,
     return zeros;
   }
   Tracer& tracer = Tracer::current();
+  require_within(Limit::kSteps, ++steps_taken);
+  // A view or a fused result needs no memory, but the work on it grows with its size all the same.
+  for (const TensorType& type : outputs) {
+    if (type.bytes() > limit_value(Limit::kArrayBytes) && !dynamic_cast<AbstractTracer*>(&tracer)) {
+      require_within(Limit::kArrayBytes, type.bytes());
+    }
+  }
   Values results = tracer.apply(primitive, inputs, outputs);
   if (auto* tape = tracer.tape(); tape && rule) tape->push_back({inputs, results, std::move(rule)});
   return results;

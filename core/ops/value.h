@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "backend/primitives.h"
+#include "base/device.h"
 
 namespace moxie {
 
@@ -97,6 +98,8 @@ class Tracer {
   virtual Values apply(const PrimitivePtr& primitive, std::span<const Value> inputs,
                        std::span<const TensorType> outputs) = 0;
   virtual RandomStream random_stream() = 0;
+  // Where the primitives will run, for a body that has a better form on a GPU.
+  virtual Device device() const { return {}; }
   // Where derivations go; null if nobody will ask for gradients.
   virtual std::vector<Derivation>* tape() { return nullptr; }
 

@@ -1,8 +1,8 @@
 // The JSON in which reports are written.
 #pragma once
 
-#include <nlohmann/json.hpp>
 #include <string>
+#include "base/json.h"
 
 namespace moxie {
 

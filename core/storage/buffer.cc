@@ -6,7 +6,9 @@
 #include <bit>
 #include <cstdlib>
 
+#include "base/accelerator.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/process.h"
 #include "base/shape.h"
 
@@ -15,7 +17,6 @@ namespace {
 
 // Larger blocks are mapped directly, so that freeing one really lowers the process's memory.
 constexpr int64_t kSmallestMapping = int64_t{256} << 10;
-constexpr int64_t kLargestBuffer = int64_t{1} << 48;
 // The pool may always keep this much, however little was ever in use at once.
 constexpr int64_t kFreeAllowance = int64_t{8} << 20;
 constexpr int kClassesPerOctave = 8;
@@ -41,30 +42,13 @@ struct SizeClass {
   }
 };
 
-void* system_allocate(int64_t bytes) {
-  void* data = nullptr;
-  if (bytes < kSmallestMapping || !kPooling) {
-    return posix_memalign(&data, kBufferAlignment, bytes) == 0 ? data : nullptr;
-  }
-  data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (data == MAP_FAILED) return nullptr;
-  madvise(data, bytes, MADV_HUGEPAGE);
-  return data;
-}
-
-void system_free(void* data, int64_t bytes) {
-  if (bytes < kSmallestMapping || !kPooling) {
-    std::free(data);
-  } else {
-    munmap(data, bytes);
-  }
-}
-
 // Keeps freed blocks for reuse, but never so many that the process holds much more than it once
 // needed: changing shapes cannot make memory grow without end.
-class HostPool {
+class HostPool final : public Allocator {
  public:
-  void* allocate(int64_t size) {
+  explicit HostPool(Accelerators* pinned_for = nullptr) : pinned_for_(pinned_for) {}
+
+  std::byte* allocate(int64_t size) override {
     const SizeClass size_class(size);
     const int64_t bytes = kPooling ? size_class.bytes : std::max<int64_t>(size, 1);
     const std::lock_guard lock(mutex_);
@@ -82,10 +66,10 @@ class HostPool {
     if (!data) return nullptr;
     use_.live_bytes += size_class.bytes;
     peak_bytes_ = std::max(peak_bytes_, use_.live_bytes);
-    return data;
+    return static_cast<std::byte*>(data);
   }
 
-  void free(void* data, int64_t size) noexcept {
+  void free(std::byte* data, int64_t size) noexcept override {
     const SizeClass size_class(size);
     const std::lock_guard lock(mutex_);
     use_.live_bytes -= size_class.bytes;
@@ -95,13 +79,13 @@ class HostPool {
     use_.cached_bytes += size_class.bytes;
   }
 
-  void release() {
+  void release() override {
     const std::lock_guard lock(mutex_);
     shrink_to(0);
     peak_bytes_ = use_.live_bytes;
   }
 
-  MemoryUse use() {
+  MemoryUse use() override {
     const std::lock_guard lock(mutex_);
     return use_;
   }
@@ -112,6 +96,24 @@ class HostPool {
     IdleBlock* next;
     int64_t bytes;
   };
+
+  void* system_allocate(int64_t bytes) const {
+    void* data = nullptr;
+    if (bytes < kSmallestMapping || !kPooling) {
+      return posix_memalign(&data, kBufferAlignment, bytes) == 0 ? data : nullptr;
+    }
+    data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (data == MAP_FAILED) return nullptr;
+    madvise(data, bytes, MADV_HUGEPAGE);
+    if (pinned_for_) pinned_for_->pin(data, bytes);
+    return data;
+  }
+
+  void system_free(void* data, int64_t bytes) const {
+    if (bytes < kSmallestMapping || !kPooling) return std::free(data);
+    if (pinned_for_) pinned_for_->unpin(data);
+    munmap(data, bytes);
+  }
 
   IdleBlock* pop(int index) {
     IdleBlock* block = idle_[index];
@@ -132,33 +134,38 @@ class HostPool {
     }
   }
 
+  Accelerators* pinned_for_;
   ProcessMutex mutex_;
   std::array<IdleBlock*, 64 * kClassesPerOctave> idle_{};
   MemoryUse use_;
   int64_t peak_bytes_ = 0;
 };
 
+// Memory that GPUs copy without the host's help.
+struct PinnedPool {
+  HostPool pool{accelerators()};
+};
+
+Allocator& pool_of(const Device& device) {
+  if (!device.is_host()) return accelerator_of(device);
+  if (device.kind == DeviceKind::kCpuPinned && accelerators()) return immortal<PinnedPool>().pool;
+  return immortal<HostPool>();
+}
+
 }  // namespace
 
-Buffer::Buffer(const Device& device, int64_t bytes) : size_(bytes) {
-  require_available(device);
-  if (bytes <= kLargestBuffer)
-    data_ = static_cast<std::byte*>(immortal<HostPool>().allocate(bytes));
+Buffer::Buffer(const Device& device, int64_t bytes) : size_(bytes), pool_(&pool_of(device)) {
+  require_within(Limit::kArrayBytes, bytes);
+  data_ = pool_->allocate(bytes);
   MOXIE_REQUIRE(data_, "out of memory: could not allocate {} bytes on {}", bytes, device);
 }
 
 Buffer::~Buffer() {
-  if (data_) immortal<HostPool>().free(data_, size_);
+  if (data_) pool_->free(data_, size_);
 }
 
-MemoryUse memory_use(const Device& device) {
-  require_available(device);
-  return immortal<HostPool>().use();
-}
+MemoryUse memory_use(const Device& device) { return pool_of(device).use(); }
 
-void release_cached_memory(const Device& device) {
-  require_available(device);
-  immortal<HostPool>().release();
-}
+void release_cached_memory(const Device& device) { pool_of(device).release(); }
 
 }  // namespace moxie

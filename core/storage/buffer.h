@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "base/allocator.h"
 #include "base/device.h"
 
 namespace moxie {
@@ -31,16 +32,13 @@ class Buffer {
   void swap(Buffer& other) noexcept {
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);
+    std::swap(pool_, other.pool_);
   }
 
  private:
   std::byte* data_ = nullptr;
   int64_t size_ = 0;
-};
-
-struct MemoryUse {
-  int64_t live_bytes = 0;
-  int64_t cached_bytes = 0;
+  Allocator* pool_ = nullptr;
 };
 
 MemoryUse memory_use(const Device& device);

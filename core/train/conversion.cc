@@ -1,20 +1,14 @@
 #include "train/conversion.h"
 
-#include "ops/eager.h"
-#include "ops/primitives/elementwise.h"
+#include "array/sparse.h"
 
 namespace moxie {
 
-Array as_dtype(const Array& array, DType dtype) {
-  if (array.dtype() == dtype) return array;
-  return evaluate_eagerly(array.device(), {&array, 1},
-                          [&](const Values& in) { return Values{cast(in[0], dtype)}; })[0];
-}
-
 void read_floats(const Array& array, FunctionRef<void(std::span<const float>)> reader) {
-  as_dtype(array, DType::kFloat32).read([&](std::span<const std::byte> bytes) {
-    reader({reinterpret_cast<const float*>(bytes.data()), bytes.size() / sizeof(float)});
-  });
+  stored_as(as_dtype(array, DType::kFloat32), StorageType::kDense)
+      .read([&](std::span<const std::byte> bytes) {
+        reader({reinterpret_cast<const float*>(bytes.data()), bytes.size() / sizeof(float)});
+      });
 }
 
 Array join_rows(std::span<const Array> parts, const Device& device) {
@@ -43,7 +37,7 @@ std::optional<Array> without_padding(const Array& array, int64_t examples, int64
   if (shape.rank() <= 0) return std::nullopt;
   if (padding == 0) return array;
   if (padding > examples || shape[0] % examples != 0) return std::nullopt;
-  return array.slice(0, shape[0] - shape[0] / examples * padding);
+  return slice_rows(array, 0, shape[0] - shape[0] / examples * padding);
 }
 
 }  // namespace moxie

@@ -3,12 +3,9 @@
 
 #include <optional>
 
-#include "array/array.h"
+#include "ops/eager.h"
 
 namespace moxie {
-
-// The array itself if it has that dtype, and otherwise a converted copy.
-Array as_dtype(const Array& array, DType dtype);
 
 // Waits for the array, and lends its elements as float32.
 void read_floats(const Array& array, FunctionRef<void(std::span<const float>)> reader);

@@ -45,17 +45,25 @@ void IndexedUpdater::update(int64_t index, const Array& weight, const Array& gra
   most_updates_ = std::max(most_updates_, updater.updates());
 }
 
-void IndexedUpdater::save(const std::string& path) const {
-  TrainingState state;
-  {
-    const std::lock_guard lock(mutex_);
-    for (const auto& [index, loaded] : loaded_) {
-      state.updaters.emplace_back(loaded).learning_rate = optimizer_->learning_rate();
-    }
-    for (const auto& [index, updater] : updaters_) {
-      if (updater.updates() > 0) state.updaters.push_back(updater.state());
-    }
+std::shared_ptr<Optimizer> IndexedUpdater::optimizer() const {
+  const std::lock_guard lock(mutex_);
+  return optimizer_;
+}
+
+std::vector<UpdaterState> IndexedUpdater::states() const {
+  std::vector<UpdaterState> states;
+  const std::lock_guard lock(mutex_);
+  for (const auto& [index, loaded] : loaded_) {
+    states.emplace_back(loaded).learning_rate = optimizer_->learning_rate();
   }
+  for (const auto& [index, updater] : updaters_) {
+    if (updater.updates() > 0) states.push_back(updater.state());
+  }
+  return states;
+}
+
+void IndexedUpdater::save(const std::string& path) const {
+  const TrainingState state{states()};
   in_file(path, [&] {
     AtomicFile file(path);
     write_training_state(file, state);
@@ -63,27 +71,31 @@ void IndexedUpdater::save(const std::string& path) const {
   });
 }
 
-void IndexedUpdater::load(const std::string& path) {
+void IndexedUpdater::restore(std::vector<UpdaterState> states) {
+  const std::lock_guard lock(mutex_);
   std::map<int64_t, UpdaterState> loaded;
   int64_t most_updates = 0;
-  in_file(path, [&] {
-    TrainingState state = read_training_state(path);
-    MOXIE_REQUIRE(!state.parameters_checksum, ErrorKind::kValue,
-                  "expected the state of an updater, found that of a module");
-    for (UpdaterState& one : state.updaters) {
-      Updater::check(one, *optimizer_);
-      const auto index =
-          one.arrays.size() == 1 ? parse_integer(one.arrays.begin()->first) : std::nullopt;
-      MOXIE_REQUIRE(index, ErrorKind::kValue, "expected each state to be that of one index");
-      most_updates = std::max(most_updates, one.updates);
-      loaded[*index] = std::move(one);
-    }
-  });
-  const std::lock_guard lock(mutex_);
+  for (UpdaterState& one : states) {
+    Updater::check(one, *optimizer_);
+    const auto index =
+        one.arrays.size() == 1 ? parse_integer(one.arrays.begin()->first) : std::nullopt;
+    MOXIE_REQUIRE(index, ErrorKind::kValue, "expected each state to be that of one index");
+    most_updates = std::max(most_updates, one.updates);
+    loaded[*index] = std::move(one);
+  }
   if (!loaded.empty()) restore_learning_rate(*optimizer_, loaded.begin()->second);
   updaters_.clear();
   loaded_ = std::move(loaded);
   most_updates_ = most_updates;
+}
+
+void IndexedUpdater::load(const std::string& path) {
+  in_file(path, [&] {
+    TrainingState state = read_training_state(path);
+    MOXIE_REQUIRE(!state.parameters_checksum, ErrorKind::kValue,
+                  "expected the state of an updater, found that of a module");
+    restore(std::move(state.updaters));
+  });
 }
 
 }  // namespace moxie

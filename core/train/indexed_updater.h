@@ -19,8 +19,13 @@ class IndexedUpdater {
   void set_multipliers(int64_t index, const Multipliers& multipliers);
   void update(int64_t index, const Array& weight, const Array& gradient, int64_t batch_size);
 
+  std::shared_ptr<Optimizer> optimizer() const;
+
+  // One for each index that has been updated.
+  std::vector<UpdaterState> states() const;
   void save(const std::string& path) const;
-  // Nothing changes if this throws.
+  // Nothing changes if one of these two throws.
+  void restore(std::vector<UpdaterState> states);
   void load(const std::string& path);
 
  private:

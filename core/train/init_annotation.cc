@@ -1,14 +1,16 @@
 #include "train/init_annotation.h"
 
-#include <nlohmann/json.hpp>
+#include "base/json.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace moxie {
 namespace {
 
 InitAnnotation parse_json(std::string_view text) {
+  require_json_within_limits(text);
   const auto json = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
   MOXIE_REQUIRE(json.is_array() && json.size() == 2 && json[0].is_string() && json[1].is_object(),
                 ErrorKind::kValue, R"(expected __init__ to be ["name", {{options}}], found {})",

@@ -240,7 +240,8 @@ struct FusedRnn : NamedInitializer {
   int64_t directions() const { return bidirectional ? 2 : 1; }
 
   int64_t input_size(const Shape& shape) const {
-    const int64_t rows = directions() * std::ssize(gates()) * num_hidden;
+    const auto names = gates();  // as a temporary, GCC 12 under TSan takes it to be used once freed
+    const int64_t rows = directions() * std::ssize(names) * num_hidden;
     const int64_t later_layers =
         checked_multiply(num_layers - 1, (directions() + 1) * num_hidden + 2);
     const int64_t columns = shape.rank() == 1 && shape[0] % rows == 0 ? shape[0] / rows : 0;

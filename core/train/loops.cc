@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "train/conversion.h"
+#include "train/job_loops.h"
 
 namespace moxie {
 namespace {
@@ -103,6 +104,7 @@ class Fit {
   void run() {
     while (progress_.epoch < options_.end_epoch && has_patience()) {
       if (!train_epoch()) return;
+      meet_after_epoch();
       if (validation_) validate(*validation_);
       const int64_t epoch = progress_.epoch++;
       const int64_t batches = std::exchange(progress_.batches, 0);
@@ -171,11 +173,20 @@ class Fit {
     return for_each_batch(iterator_, progress_.batches, -1, train);
   }
 
+  // Asynchronous workers wait for each other only if they have to decide when to stop.
+  void meet_after_epoch() {
+    const std::shared_ptr<Exchange> exchange = exchange_of(module_);
+    if (!exchange || !(exchange->is_synchronous() || validation_)) return;
+    meet_workers(module_, fmt::format("the end of epoch {}", progress_.epoch));
+    merge_metrics(module_, metrics_);
+  }
+
   void validate(const Validation& validation) {
     in_context([&] { return fmt::format("validating epoch {}", progress_.epoch); },
                [&] { score(module_, *validation.iterator, -1, validation.metrics); });
     progress_.validation_position = validation.iterator->position();
-    const double value = validation.metrics[0]->value();
+    merge_metrics(module_, validation.metrics);
+    const double value = agreed_value(module_, validation.metrics[0]->value());
     const double sign = validation.higher_is_better ? 1 : -1;
     std::optional<BestEpoch>& best = progress_.best;
     if (best ? sign * (value - best->value) > validation.least_gain : !std::isnan(value)) {

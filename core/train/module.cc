@@ -130,6 +130,18 @@ std::shared_ptr<Optimizer> Module::optimizer() {
   return updater ? updater->optimizer() : nullptr;
 }
 
+void Module::set_kvstore(const std::shared_ptr<const KVStore>& kvstore) {
+  for (const ParameterSet* set : parameter_sets()) {
+    const auto held = set->lock();
+    WeightStore& store = *set->store();
+    const std::shared_ptr<Exchange> before = store.exchange;
+    Exchange::connect(store.exchange, kvstore);
+    if (store.exchange == before) continue;
+    for (auto& [name, weight] : store.weights) weight.is_shared = false;
+    ++store.settings_version;
+  }
+}
+
 void Module::set_multipliers(std::string_view name, std::optional<double> rate,
                              std::optional<double> decay) {
   Multipliers{rate.value_or(1), decay.value_or(1)}.check();

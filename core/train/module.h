@@ -67,6 +67,8 @@ class Module {
   void set_optimizer(const std::shared_ptr<Optimizer>& optimizer);
   // Null if there is none.
   std::shared_ptr<Optimizer> optimizer();
+  // With a distributed store, training goes on together with the job's other workers.
+  void set_kvstore(const std::shared_ptr<const KVStore>& kvstore);
   // A multiplier that is not given stays as it is.
   void set_multipliers(std::string_view name, std::optional<double> rate,
                        std::optional<double> decay);

@@ -30,6 +30,19 @@ struct WithMomentum : RuleOptimizer<Rule> {
   size_t state_count() const override { return this->rule.momentum == 0 ? 0 : 1; }
 };
 
+// For an optimizer that is lazy unless it is told otherwise.
+template <class Base>
+struct Lazy : Base {
+  bool lazy_update = true;
+
+  void declare(Schema& schema) override {
+    Base::declare(schema);
+    schema.attribute("lazy_update", lazy_update,
+                     "Given a row_sparse gradient, update only the rows that it stores.");
+  }
+  bool is_lazy() const override { return lazy_update; }
+};
+
 struct Signum : WithMomentum<SignumRule> {
   Signum() { rule.momentum = 0.9; }
 
@@ -347,19 +360,19 @@ struct Lamb : AdamFamily {
 
 constexpr CatalogEntry<Optimizer> kOptimizers[] = {
     {"adadelta", make_configured<Optimizer, AdaDelta>},
-    {"adagrad", make_configured<Optimizer, AdaGrad>},
-    {"adam", make_configured<Optimizer, Adam>},
+    {"adagrad", make_configured<Optimizer, Lazy<AdaGrad>>},
+    {"adam", make_configured<Optimizer, Lazy<Adam>>},
     {"adamax", make_configured<Optimizer, Adamax>},
     {"adamw", make_configured<Optimizer, AdamW>},
     {"dcasgd", make_configured<Optimizer, Dcasgd>},
     {"ftml", make_configured<Optimizer, Ftml>},
-    {"ftrl", make_configured<Optimizer, Ftrl>},
+    {"ftrl", make_configured<Optimizer, Lazy<Ftrl>>},
     {"lamb", make_configured<Optimizer, Lamb>},
     {"lbsgd", make_configured<Optimizer, LargeBatchSgd>},
     {"nadam", make_configured<Optimizer, Nadam>},
     {"nag", make_configured<Optimizer, WithMomentum<NagRule>>},
     {"rmsprop", make_configured<Optimizer, RmsProp>},
-    {"sgd", make_configured<Optimizer, WithMomentum<SgdRule>>},
+    {"sgd", make_configured<Optimizer, Lazy<WithMomentum<SgdRule>>>},
     {"sgld", make_configured<Optimizer, Sgld>},
     {"signum", make_configured<Optimizer, Signum>},
 };

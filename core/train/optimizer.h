@@ -58,6 +58,9 @@ class Optimizer {
   // How many arrays like each weight the rule keeps. They start at 0.
   virtual size_t state_count() const = 0;
 
+  // Whether a row_sparse gradient leaves its other rows, and their state, as they are.
+  virtual bool is_lazy() const { return false; }
+
   // What multiplies the scheduled rate in an update; the first is number 1.
   virtual double rate_correction(int64_t /*number*/) const { return 1; }
   // Whatever else changes with each update; always as many. `previous` is empty for the first.

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "array/sparse.h"
 #include "base/text.h"
 #include "graph/inference.h"
 #include "ops/eager.h"
@@ -124,6 +125,7 @@ void ParameterSet::assign(const ArrayMap& values) {
     Array& value = parameter.weight->value;
     if (value.type() != found->second.type()) value = Array(found->second.type(), store_->device);
     value.copy_from(found->second);
+    parameter.weight->is_shared = false;
   }
 }
 
@@ -140,6 +142,7 @@ void ParameterSet::require_values() const {
 Bindings ParameterSet::bindings() const {
   require_values();
   Bindings result;
+  if (store_->loss_scale) result.loss_scale = store_->loss_scale->factor();
   result.arguments.resize(graph_.arguments().size());
   result.auxiliary_states.resize(graph_.auxiliary_states().size());
   for (const Parameter& parameter : parameters_) {
@@ -158,12 +161,14 @@ std::vector<const Parameter*> ParameterSet::trained() const {
   return result;
 }
 
-std::vector<Array> ParameterSet::gradients() {
+std::vector<Array> ParameterSet::gradients(std::span<const StorageType> storage) {
   std::vector<Array> result(graph_.arguments().size());
   for (const Parameter* parameter : trained()) {
     Weight& weight = *parameter->weight;
     if (weight.gradient.type() != weight.value.type()) {
-      weight.gradient = Array::zeros(weight.value.type(), store_->device);
+      weight.gradient =
+          zeros_stored_as(storage.empty() ? StorageType::kDense : storage[parameter->position],
+                          weight.value.type(), store_->device);
     }
     result[parameter->position] = weight.gradient;
   }
@@ -176,7 +181,35 @@ Updater& ParameterSet::updater() const {
   return *store_->updater;
 }
 
+void ParameterSet::share_weights() {
+  Exchange* const exchange = store_->exchange.get();
+  if (!exchange) return;
+  // All workers must see an overflow in time to skip the same update.
+  MOXIE_REQUIRE(
+      !store_->loss_scale || (exchange->is_synchronous() && !exchange->is_compressed()),
+      ErrorKind::kNotImplemented,
+      "precision float16 needs a synchronous store without compression; bfloat16 does not");
+  require_values();
+  // Those of other modules too, since workers may begin with different buckets.
+  std::vector<dist::Named> assigned;
+  for (const auto& [name, weight] : store_->weights) {
+    if (!weight.is_shared && !weight.value.is_none()) assigned.push_back({name, weight.value});
+  }
+  exchange->share(assigned);
+  for (const dist::Named& each : assigned) store_->weights[each.name].is_shared = true;
+  if (!store_->updater) return;
+  if (!exchange->is_synchronous()) {
+    std::vector<TrainedWeight> weights;
+    for (const Parameter* parameter : trained()) weights.push_back(to_train(*parameter));
+    exchange->serve(updater().optimizer(), weights);
+  }
+  if (auto resumed = std::exchange(store_->resumed_exchange, {})) {
+    exchange->restore(std::move(*resumed));
+  }
+}
+
 void ParameterSet::step(Executor& executor, int64_t examples) {
+  Exchange* const exchange = store_->exchange.get();
   if (plan_version_ != store_->settings_version) {
     std::vector<TrainedWeight> weights;
     std::vector<size_t> positions;
@@ -185,9 +218,11 @@ void ParameterSet::step(Executor& executor, int64_t examples) {
       positions.push_back(parameter->position);
     }
     plan_ = updater().plan(weights, std::move(positions));
+    if (store_->loss_scale) plan_ = store_->loss_scale->guard(*plan_);
+    if (exchange) plan_ = exchange->overlap_sum(*plan_, weights);
     plan_version_ = store_->settings_version;
   }
-  updater().step(executor, plan_, examples);
+  updater().step(executor, plan_, exchange ? exchange->begin_step(examples) : examples);
   for (const Parameter& parameter : parameters_) parameter.weight->gradient_examples = 0;
 }
 
@@ -196,7 +231,8 @@ void ParameterSet::before_backward(GradientRequest request) {
   for (const Parameter* parameter : trained()) {
     const Weight& weight = *parameter->weight;
     if (weight.gradient_examples > 0) continue;
-    move_into(weight.gradient, Array::zeros(weight.gradient.type(), store_->device));
+    move_into(weight.gradient, zeros_stored_as(weight.gradient.storage_type(),
+                                               weight.gradient.type(), store_->device));
   }
 }
 
@@ -217,13 +253,29 @@ bool ParameterSet::update() {
     weights.push_back(to_train(*parameter));
   }
   if (weights.empty()) return candidates.empty();
-  updater().apply(weights, examples, updater().updates() + 1);
+  Updater& own = updater();
+  Exchange* const exchange = store_->exchange.get();
+  share_weights();
+  for (TrainedWeight& weight : weights) {
+    if (exchange) weight.gradient = stored_as(weight.gradient, StorageType::kDense);
+  }
+  if (exchange && exchange->is_synchronous()) {
+    examples = exchange->begin_step(examples);
+    exchange->sum(weights);
+  }
+  if (exchange && !exchange->is_synchronous()) {
+    exchange->update(weights, examples);
+  } else {
+    const std::optional<LossScale>& scale = store_->loss_scale;
+    own.apply(weights, examples, own.updates() + 1, scale ? scale->admit(weights) : Array());
+  }
   for (const Parameter* parameter : candidates) parameter->weight->gradient_examples = 0;
   return true;
 }
 
 UpdaterState ParameterSet::updater_state() const {
   UpdaterState state = updater().state();
+  if (store_->loss_scale) state.loss_scale = store_->loss_scale->state();
   std::set<std::string_view> own;
   for (const Parameter& parameter : parameters_) own.insert(parameter.name());
   std::erase_if(state.arrays, [&](const auto& entry) { return !own.contains(entry.first); });
@@ -237,6 +289,7 @@ void ParameterSet::restore_updater(const UpdaterState& state) {
   }
   ++store_->settings_version;
   updater().restore(state);
+  if (store_->loss_scale) store_->loss_scale->restore(state.loss_scale);
 }
 
 }  // namespace moxie

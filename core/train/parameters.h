@@ -9,8 +9,9 @@
 
 #include "executor/executor.h"
 #include "formats/checkpoint.h"
+#include "train/exchange.h"
 #include "train/initializer.h"
-#include "train/updater.h"
+#include "train/loss_scale.h"
 
 namespace moxie {
 
@@ -22,6 +23,7 @@ struct Weight {
   int64_t gradient_examples = 0;          // those behind a gradient that no update has used yet
   std::optional<double> rate_multiplier;  // these two overrule the variable's annotations
   std::optional<double> decay_multiplier;
+  bool is_shared = false;  // other workers have had the value since it was assigned
 };
 
 struct WeightStore {
@@ -31,7 +33,10 @@ struct WeightStore {
   std::mutex mutex;  // serializes all the modules that share the store
   std::map<std::string, Weight> weights;
   std::optional<Updater> updater;
-  int64_t settings_version = 0;  // rises whenever plans of updates become outdated
+  std::optional<LossScale> loss_scale;            // if a module of the store computes in float16
+  int64_t settings_version = 0;                   // rises whenever plans of updates become outdated
+  std::shared_ptr<Exchange> exchange;             // null unless training is distributed
+  std::optional<ExchangeState> resumed_exchange;  // until the weights are next shared
 };
 
 struct Parameter {
@@ -73,8 +78,13 @@ class ParameterSet {
   void require_values() const;
   // With none in the places of the inputs, and with no gradients.
   Bindings bindings() const;
-  // The gradient of each argument, or none.
-  std::vector<Array> gradients();
+  // The gradient of each argument, or none. One that is made now is stored as `storage` says for
+  // its argument, if that is not empty.
+  std::vector<Array> gradients(std::span<const StorageType> storage = {});
+
+  // In distributed training, replaces values that were assigned by rank 0's. It precedes each
+  // training pass.
+  void share_weights();
 
   void step(Executor& executor, int64_t examples);
   // Around each backward pass, which either overwrites the gradients or adds to those that no

@@ -37,6 +37,10 @@ Bindings Replica::localize(Bindings bindings) {
       arrays[i] = copies[i];
     }
   }
+  if (!bindings.loss_scale.is_none()) {
+    if (copies_.loss_scale.is_none()) copies_.loss_scale = Array(TensorType{}, device_);
+    bindings.loss_scale = copies_.loss_scale;
+  }
   // Only the parameters' own gradients last from one batch to the next.
   std::ranges::replace(bindings.requests, GradientRequest::kAdd, GradientRequest::kWrite);
   return bindings;
@@ -44,6 +48,8 @@ Bindings Replica::localize(Bindings bindings) {
 
 void Replica::refresh(const ParameterSet& parameters) const {
   if (!is_mirror_) return;
+  const std::optional<LossScale>& scale = parameters.store()->loss_scale;
+  if (scale && !copies_.loss_scale.is_none()) copies_.loss_scale.copy_from(scale->factor());
   for (const Parameter& parameter : parameters.all()) {
     (parameter.is_auxiliary ? copies_.auxiliary_states : copies_.arguments)[parameter.position]
         .copy_from(parameter.weight->value);

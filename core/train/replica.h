@@ -13,7 +13,8 @@ class Replica {
  public:
   // What sets one executor apart from another.
   struct Kind {
-    std::vector<Shape> shapes;  // of the data, and of the labels if it is given any
+    std::vector<Shape> shapes;         // of the data, and of the labels if it is given any
+    std::vector<StorageType> storage;  // likewise
     bool has_gradients = false;
 
     bool operator==(const Kind&) const = default;

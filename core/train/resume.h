@@ -6,6 +6,9 @@
 namespace moxie {
 
 // Writes MXNet's two files, and PREFIX-EPOCH.state beside them. `iterator` may be null.
+//
+// In a distributed job all workers call it. Rank 0 writes those files, after each of the others has
+// written what only it knows to PREFIX-EPOCH.state.RANK.
 void save_training(Module& module, const Iterator* iterator, const std::string& prefix, int epoch);
 
 // Restores the module, the iterator if there is one, and the random state. Returns the progress

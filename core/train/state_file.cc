@@ -2,9 +2,11 @@
 
 #include <zlib.h>
 
-#include <nlohmann/json.hpp>
+#include "base/json.h"
 
+#include "base/limits.h"
 #include "base/text.h"
+#include "train/loss_scale.h"
 
 namespace moxie {
 namespace {
@@ -78,12 +80,16 @@ struct Writer {
       Json& places = weights[name] = Json::array();
       for (const Array& array : own) places.push_back(add(array));
     }
-    return {{"optimizer", state.optimizer},
-            {"options", state.options},
-            {"learning_rate", describe(state.learning_rate)},
-            {"updates", state.updates},
-            {"coefficients", describe(state.coefficients)},
-            {"weights", weights}};
+    Json json = {{"optimizer", state.optimizer},
+                 {"options", state.options},
+                 {"learning_rate", describe(state.learning_rate)},
+                 {"updates", state.updates},
+                 {"coefficients", describe(state.coefficients)},
+                 {"weights", weights}};
+    if (const auto& scale = state.loss_scale) {
+      json["loss_scale"] = {{"factor", describe(scale->factor)}, {"streak", scale->streak}};
+    }
+    return json;
   }
 
   Json progress(const FitProgress& progress) {
@@ -108,6 +114,13 @@ struct Writer {
             {"validation_iterator", describe(progress.validation_position)}};
   }
 
+  Json exchange(const ExchangeState& state) {
+    Json json = {{"residuals", Json::object()}, {"shard", Json::array()}};
+    for (const auto& [name, array] : state.residuals) json["residuals"][name] = add(array);
+    for (const UpdaterState& one : state.shard) json["shard"].push_back(updater(one));
+    return json;
+  }
+
   Json state(const TrainingState& state) {
     Json json = {{"updaters", Json::array()}, {"arrays", Json::array()}};
     for (const UpdaterState& one : state.updaters) json["updaters"].push_back(updater(one));
@@ -120,6 +133,8 @@ struct Writer {
       }
       json["iterator"] = describe(state.iterator);
       json["fit"] = state.progress ? progress(*state.progress) : Json();
+      if (!state.exchanges.empty()) json["workers"] = state.workers;
+      for (const ExchangeState& one : state.exchanges) json["exchanges"].push_back(exchange(one));
     }
     for (const Array& array : arrays) {
       json["arrays"].push_back(
@@ -216,6 +231,10 @@ struct Reader {
       std::vector<Array>& own = state.arrays[name];
       for (const Json& place : list(places)) own.push_back(take(place));
     }
+    if (const auto scale = json.find("loss_scale"); scale != json.end()) {
+      state.loss_scale = {real(scale->at("factor")), count(scale->at("streak"))};
+      LossScale::check(*state.loss_scale);
+    }
     return state;
   }
 
@@ -236,6 +255,15 @@ struct Reader {
     return progress;
   }
 
+  ExchangeState exchange(const Json& json) {
+    ExchangeState state;
+    for (const auto& [name, place] : members(json.at("residuals"))) {
+      state.residuals[name] = take(place);
+    }
+    for (const Json& one : list(json.at("shard"))) state.shard.push_back(updater(one));
+    return state;
+  }
+
   TrainingState state(const Json& json) {
     TrainingState state;
     for (const Json& one : list(json.at("updaters"))) state.updaters.push_back(updater(one));
@@ -249,6 +277,9 @@ struct Reader {
     }
     state.iterator = position(json.at("iterator"));
     if (!json.at("fit").is_null()) state.progress = progress(json.at("fit"));
+    if (!json.contains("workers")) return state;
+    state.workers = count(json.at("workers"));
+    for (const Json& one : list(json.at("exchanges"))) state.exchanges.push_back(exchange(one));
     return state;
   }
 };
@@ -326,6 +357,7 @@ void write_training_state(AtomicFile& file, const TrainingState& state) {
 TrainingState read_training_state(const std::string& path) {
   InputFile file(path);
   const Header header = read_header(file);
+  require_within(Limit::kFileBytes, file.size());
   verify_checksum(path);
   const auto read = [&] {
     MOXIE_REQUIRE(header.description_bytes <= kLongestDescription,
@@ -333,6 +365,7 @@ TrainingState read_training_state(const std::string& path) {
                   header.description_bytes);
     std::string description(header.description_bytes, '\0');
     read_exactly(file, description.data(), description.size());
+    require_json_within_limits(description);
     const Json json = Json::parse(description);
     Reader reader;
     reader.read_arrays(json.at("arrays"), file,

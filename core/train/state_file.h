@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "base/random.h"
+#include "train/exchange.h"
 #include "train/fit_state.h"
-#include "train/updater.h"
 
 namespace moxie {
 
@@ -15,6 +15,9 @@ struct TrainingState {
   RandomState random;
   std::optional<IteratorPosition> iterator;
   std::optional<FitProgress> progress;
+  // Of a distributed job: its size, and this worker's state for each set of parameters.
+  int64_t workers = 1;
+  std::vector<ExchangeState> exchanges;
 };
 
 // Of names, types and values, so it does not depend on how they were stored.

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "graph/storage_inference.h"
 #include "ops/eager.h"
 #include "ops/primitives/elementwise.h"
 #include "train/conversion.h"
@@ -96,6 +97,13 @@ SymbolModule::SymbolModule(Symbol symbol, ModuleOptions options, std::shared_ptr
                 "expected the first device to be {}, which holds the shared parameters, found {}",
                 parameters_.store()->device, options_.devices[0]);
   for (const Device& device : options_.devices) replicas_.emplace_back(device, !replicas_.empty());
+  const auto held = parameters_.lock();
+  can_fuse_ = !needs_interpreter(graph_) && gradient_storage({}).empty();
+  if (WeightStore& own = *parameters_.store();
+      options_.precision == DType::kFloat16 && !own.loss_scale) {
+    own.loss_scale.emplace(own.device);
+    ++own.settings_version;
+  }
 }
 
 ModuleOptions SymbolModule::options() const {
@@ -162,16 +170,37 @@ void SymbolModule::take_input_dtypes(const SymbolModule& other) {
   forget_executors();
 }
 
+// Parameters are always dense, but their annotations say how their gradients should be.
+StorageTypes SymbolModule::gradient_storage(std::span<const StorageType> inputs) const {
+  if (replicas_.size() > 1 || !replicas_[0].device().is_host()) return {};
+  StorageTypes known(graph_.entry_count(), StorageType::kUndefined);
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    known[graph_.entry_id(input(i))] = i < inputs.size() ? inputs[i] : StorageType::kDense;
+  }
+  const StorageTypes entries =
+      infer_gradient_storage(graph_, infer_storage(graph_, std::move(known)));
+  StorageTypes storage;
+  for (const Node* argument : graph_.arguments()) {
+    storage.push_back(entries[graph_.entry_id(*argument)]);
+  }
+  if (std::ranges::count(storage, StorageType::kDense) == std::ssize(storage)) storage.clear();
+  return storage;
+}
+
 Bindings SymbolModule::bindings_for(Replica& replica, const std::vector<TensorType>& inputs,
-                                    bool has_gradients) {
+                                    const Replica::Kind& kind) {
+  const bool has_gradients = kind.has_gradients;
   Bindings bindings = parameters_.bindings();
+  bindings.precision = options_.precision;
   if (has_gradients) {
-    bindings.gradients = parameters_.gradients();
+    bindings.gradients = parameters_.gradients(gradient_storage(kind.storage));
     bindings.requests.assign(bindings.gradients.size(), options_.gradient_request);
   }
   bindings = replica.localize(std::move(bindings));
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    bindings.arguments[inputs_[i]] = Array::zeros(inputs[i], replica.device());
+    const bool may_be_sparse = i < kind.storage.size() && replica.device().is_host();
+    bindings.arguments[inputs_[i]] = zeros_stored_as(
+        may_be_sparse ? kind.storage[i] : StorageType::kDense, inputs[i], replica.device());
     if (has_gradients && options_.needs_input_gradients && i < options_.data_names.size()) {
       bindings.gradients[inputs_[i]] = Array::zeros(inputs[i], replica.device());
       bindings.requests[inputs_[i]] =
@@ -215,7 +244,7 @@ void SymbolModule::add_executor(Replica& replica, Replica::Kind kind) {
     settle(types);
     for (size_t i = 0; i < inputs_.size(); ++i) known[i] = types[graph_.entry_id(input(i))];
   }
-  Bindings bindings = bindings_for(replica, known, kind.has_gradients);
+  Bindings bindings = bindings_for(replica, known, kind);
   try {
     replica.add(std::move(kind), graph_.symbol(), std::move(bindings));
   } catch (const Error&) {
@@ -250,7 +279,7 @@ std::vector<Array> SymbolModule::inputs_of(const Feed& feed, bool is_training) c
 }
 
 void SymbolModule::load(Replica& replica, std::span<const Array> batch, bool has_gradients) {
-  Replica::Kind kind{.has_gradients = has_gradients};
+  Replica::Kind kind{.storage = storage_of(batch), .has_gradients = has_gradients};
   for (const Array& array : batch) kind.shapes.push_back(array.shape());
   if (!replica.select(kind)) add_executor(replica, std::move(kind));
   replica.refresh(parameters_);
@@ -262,6 +291,7 @@ void SymbolModule::load(Replica& replica, std::span<const Array> batch, bool has
 
 void SymbolModule::load(const Feed& feed, Pass pass) {
   const std::vector<Array> batch = inputs_of(feed, pass != Pass::kInference);
+  if (pass != Pass::kInference) parameters_.share_weights();
   last_pass_ = Pass::kNone;
   examples_ = feed.example_count();
   shares_.clear();
@@ -276,7 +306,7 @@ void SymbolModule::load(const Feed& feed, Pass pass) {
     const int64_t begin = k > 0 ? ends[k - 1] : 0;
     if (begin == ends[k]) continue;
     std::vector<Array> part = batch;
-    for (Array& array : part) array = array.slice(begin, ends[k]);
+    for (Array& array : part) array = slice_rows(array, begin, ends[k]);
     load(replicas_[k], part, pass == Pass::kTraining);
     shares_.push_back({&replicas_[k], static_cast<double>(ends[k] - begin) / rows});
   }
@@ -339,7 +369,10 @@ std::vector<Array> SymbolModule::forward(const Feed& feed, bool is_training) {
 
 std::vector<Array> SymbolModule::step(const Feed& feed) {
   auto held = parameters_.lock();
-  if (replicas_.size() > 1 || options_.needs_input_gradients ||
+  const std::shared_ptr<Exchange>& exchange = parameters_.store()->exchange;
+  if (!can_fuse_ || std::ranges::any_of(feed.data, &Array::is_sparse) ||
+      std::ranges::any_of(feed.labels, &Array::is_sparse) || replicas_.size() > 1 ||
+      options_.needs_input_gradients || (exchange && !exchange->is_synchronous()) ||
       options_.gradient_request == GradientRequest::kAdd) {
     held.unlock();
     return Module::step(feed);

@@ -14,6 +14,7 @@ struct ModuleOptions {
   std::vector<double> work_loads;         // each device's share of a batch; empty for equal ones
   GradientRequest gradient_request = GradientRequest::kWrite;
   bool needs_input_gradients = false;
+  DType precision = DType::kFloat32;  // of products and activations
 };
 
 class SymbolModule : public Module {
@@ -63,7 +64,9 @@ class SymbolModule : public Module {
   Shape shape_of_absent_label(size_t i, const std::vector<Shape>& data) const;
   void add_executor(Replica& replica, Replica::Kind kind);
   Bindings bindings_for(Replica& replica, const std::vector<TensorType>& inputs,
-                        bool has_gradients);
+                        const Replica::Kind& kind);
+  // Of each argument's gradient, given that of the first inputs; empty if all are dense.
+  std::vector<StorageType> gradient_storage(std::span<const StorageType> inputs) const;
 
   // The rows of all shares, given the array of each.
   Array gather(FunctionRef<Array(const Executor&)> array_of) const;
@@ -77,6 +80,7 @@ class SymbolModule : public Module {
   const bool inference_reads_labels_;
   ParameterSet parameters_;  // its lock guards what follows
   std::vector<Replica> replicas_;
+  bool can_fuse_ = false;  // a step on dense inputs
 
   bool is_settled_ = false;
   std::vector<DType> input_dtypes_;

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "ops/eager.h"
+#include "ops/sparse/lazy_update.h"
 
 namespace moxie {
 namespace {
@@ -101,18 +102,32 @@ void Updater::step(Executor& executor, const std::shared_ptr<const Update>& plan
 }
 
 void Updater::apply(std::span<const TrainedWeight> weights, int64_t batch_size,
-                    int64_t place_in_schedule) {
+                    int64_t place_in_schedule, const Array& proceeds) {
   set_scalars(batch_size, place_in_schedule);
   for (const TrainedWeight& weight : weights) {
-    std::vector<Array> operands = scalars_;
-    operands.insert(operands.end(), {weight.gradient, weight.value});
-    const size_t changed = operands.size() - 1;  // the weight, and its state after it
-    std::ranges::copy(arrays_of(weight), std::back_inserter(operands));
-    const std::vector<Array> results = evaluate_eagerly(device_, operands, [&](const Values& in) {
-      return update_weight(*optimizer_, weight.multipliers, std::span(in).first(scalars_.size()),
-                           {in[changed], in[changed - 1], std::span(in).subspan(changed + 1)});
-    });
-    for (size_t i = 0; i < results.size(); ++i) move_into(operands[changed + i], results[i]);
+    // Takes and returns the weight, and then its state.
+    const auto rule = [&](const Array& gradient, const std::vector<Array>& changed) {
+      std::vector<Array> operands = scalars_;
+      if (!proceeds.is_none()) operands.push_back(proceeds);
+      operands.push_back(gradient);
+      const size_t first = operands.size();
+      operands.insert(operands.end(), changed.begin(), changed.end());
+      return evaluate_eagerly(device_, operands, [&](const Values& in) {
+        const Operands before{in[first], in[first - 1], std::span(in).subspan(first + 1)};
+        Values after = update_weight(*optimizer_, weight.multipliers,
+                                     std::span(in).first(scalars_.size()), before);
+        if (proceeds.is_none()) return after;
+        return fuse([&] { return only_if(in[scalars_.size()], after, before); });
+      });
+    };
+    std::vector<Array> changed{weight.value};
+    std::ranges::copy(arrays_of(weight), std::back_inserter(changed));
+    if (weight.gradient.storage_type() == StorageType::kRowSparse && optimizer_->is_lazy()) {
+      update_lazily(changed, weight.gradient, rule);
+      continue;
+    }
+    const std::vector<Array> results = rule(weight.gradient, changed);
+    for (size_t i = 0; i < results.size(); ++i) move_into(changed[i], results[i]);
   }
   advance();
 }

@@ -24,6 +24,11 @@ struct TrainedWeight {
   Array gradient;  // none for a fused step
 };
 
+struct LossScaleState {
+  double factor = 1;
+  int64_t streak = 0;  // updates since the factor last changed
+};
+
 // All that an Updater needs to go on elsewhere.
 struct UpdaterState {
   std::string optimizer;
@@ -32,6 +37,7 @@ struct UpdaterState {
   int64_t updates = 0;
   Optimizer::Coefficients coefficients;  // of the next update
   std::map<std::string, std::vector<Array>> arrays;
+  std::optional<LossScaleState> loss_scale;  // a module's, which the Updater does not keep
 };
 
 // For one thread at a time.
@@ -47,8 +53,10 @@ class Updater {
   std::shared_ptr<const Update> plan(std::span<const TrainedWeight> weights,
                                      std::vector<size_t> positions);
   void step(Executor& executor, const std::shared_ptr<const Update>& plan, int64_t batch_size);
-  // `place_in_schedule` is the number of the update, unless others share the schedule.
-  void apply(std::span<const TrainedWeight> weights, int64_t batch_size, int64_t place_in_schedule);
+  // `place_in_schedule` is the number of the update, unless others share the schedule. If the
+  // scalar `proceeds` is given and holds 0, the update is counted but changes no array.
+  void apply(std::span<const TrainedWeight> weights, int64_t batch_size, int64_t place_in_schedule,
+             const Array& proceeds = {});
 
   // The arrays are copies.
   UpdaterState state() const;

@@ -112,7 +112,7 @@ TEST_CASE("MNISTIter says what is wrong with its files", "[iterator]") {
                                       "of labels"));
   CHECK_THROWS_WITH(mnist({}, images, idx_file({2049, 4}, counting(4))),
                     ContainsSubstring("expected 5 labels"));
-  CHECK_THROWS_WITH(mnist({}, idx_file({2051, 4000000000, 28, 28}, {})),
+  CHECK_THROWS_WITH(mnist({}, idx_file({2051, 1000000000, 28, 28}, {})),
                     ContainsSubstring("truncated"));
   CHECK_THROWS_WITH(mnist({}, "<html>"), ContainsSubstring("a web page"));
   CHECK_THROWS_WITH(mnist({{"batch_size", "6"}}), ContainsSubstring("batch size of at most 5"));

@@ -150,7 +150,8 @@ TEST_CASE("simple bind makes zeroed arrays of the inferred types") {
   CHECK_THROWS_WITH(Executor::simple_bind(net, {}), ContainsSubstring("'data'"));
   CHECK_THROWS_WITH(Executor::simple_bind(net, {{"dta", {2, 4}}}),
                     ContainsSubstring("did you mean 'data'"));
-  CHECK_THROWS_WITH(bind_with(net, {2, 4}, {.storage_type = 2}), StartsWith("NotImplementedError"));
+  CHECK_THROWS_WITH(bind_with(net, {2, 4}, {.storage_type = 3}),
+                    ContainsSubstring("expected a storage type from 0 to 2"));
 }
 
 TEST_CASE("simple bind takes one request, a list, or requests by name") {

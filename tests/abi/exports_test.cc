@@ -58,14 +58,11 @@ TEST_CASE("the library exports what the headers declare, and nothing else") {
   CHECK_THAT(difference(declared, exported), IsEmpty());
 }
 
-TEST_CASE("every function of the supported groups is exported") {
-  const NameSet groups{"runtime",  "ndarray",  "operator", "random",  "symbol",
-                       "nnvm",     "executor", "dataiter", "predict", "autograd",
-                       "cachedop", "kvstore",  "recordio"};
+TEST_CASE("every function of MXNet is exported, apart from those for its own tests") {
   std::istringstream table(read_file(shared_file("abi-functions.tsv")));
   NameSet wanted;
   for (std::string name, group, users; table >> name >> group >> users;) {
-    if (groups.contains(group)) wanted.insert(name);
+    if (group != "test" && group != "group") wanted.insert(name);
   }
   CHECK(wanted.size() > 100);
   CHECK_THAT(difference(wanted, exported_names()), IsEmpty());

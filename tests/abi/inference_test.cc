@@ -102,3 +102,9 @@ TEST_CASE("dtypes follow from the data, and are otherwise unknown") {
   CHECK_THROWS_WITH(layer.infer_types({{"data", kFloat16}, {"fc_bias", kFloat32}}),
                     ContainsSubstring("float16") && ContainsSubstring("float32"));
 }
+
+TEST_CASE("an input whose size overflows is refused before an operator computes with it") {
+  const Symbol net = Symbol::apply("GridGenerator", "grid", {Symbol::variable("data")},
+                                   {{"transform_type", "affine"}, {"target_shape", "(2,2)"}});
+  CHECK_THROWS_WITH(net.infer_shapes({{"data", {INT64_MAX, 6}}}), ContainsSubstring("64-bit"));
+}

@@ -1,7 +1,10 @@
+#include <array>
+
 #include <clocale>
 #include <set>
 
 #include "abi/common.h"
+#include "support/iterator.h"
 
 using namespace test;
 
@@ -140,6 +143,9 @@ TEST_CASE("numbers mean the same in a locale with a decimal comma") {
   CHECK(invoke("_plus_scalar", {x}, {{"scalar", "0.75"}})[0].values() == Floats{2});
   const Symbol sum = Symbol::apply("_plus_scalar", "sum", {}, {{"scalar", "0.75"}});
   CHECK(Executor::bind(Symbol::from_json(sum.json()), {x}).forward()[0].values() == Floats{2});
+  const Attributes table{
+      {"data_csv", folder.write("x.csv", "1.25\n")}, {"data_shape", "(1,)"}, {"batch_size", "1"}};
+  CHECK(DataIterator::named("CSVIter", table).pass().data == Floats{1.25});
 }
 
 TEST_CASE("a call that is repeated gives the results of its own operands") {
@@ -174,4 +180,39 @@ TEST_CASE("a call that is repeated still draws, updates its state and fails") {
   CHECK(weight.values() == Floats{-15});
   CHECK_THROWS_WITH(invoke("take", {one, one}, {{"mode", "raise"}})[0].values(),
                     ContainsSubstring("index"));
+}
+
+TEST_CASE("MXNet's oldest functions describe themselves, and run") {
+  uint32_t count = 0;
+  FunctionHandle* functions = nullptr;
+  ok(MXListFunctions(&count, &functions));
+  REQUIRE(count == 3);
+  const char* name = nullptr;
+  const char* doc = nullptr;
+  const char** columns[3];
+  ok(MXFuncGetInfo(functions[0], &name, &doc, &count, &columns[0], &columns[1], &columns[2]));
+  CHECK(Names{name, columns[0][0], columns[1][0]} == Names{"_set_value", "src", "real_t"});
+
+  const Array matrix = Array::of({2, 2}, Floats{1, 2, 3, 4});
+  NDArrayHandle output = matrix.get();
+  float number = 7;
+  ok(MXFuncInvoke(functions[0], nullptr, &number, &output));
+  CHECK(matrix.values() == Floats(4, 7));
+
+  FunctionHandle fill = nullptr;
+  ok(MXGetFunction("fill_element_0index", &fill));
+  std::array<uint32_t, 3> counts{};
+  int mask = 0;
+  ok(MXFuncDescribe(fill, &counts[0], &counts[1], &counts[2], &mask));
+  CHECK((counts == std::array<uint32_t, 3>{3, 0, 1} && mask == 5));
+  const Array elements = Array::of({2}, Floats{8, 9});
+  const Array places = Array::of({2}, Floats{1, 0});
+  const Array result = Array::none();
+  NDArrayHandle inputs[] = {matrix.get(), elements.get(), places.get()};
+  output = result.get();
+  ok(MXFuncInvokeEx(fill, inputs, nullptr, &output, 0, nullptr, nullptr));
+  CHECK(result.values() == Floats{7, 8, 9, 7});
+
+  ok(MXGetFunction("unknown", &fill));
+  CHECK(fill == nullptr);
 }

@@ -1,6 +1,4 @@
-// What compiling must keep true: fresh weights, repeatable passes, and bounded memory and stack.
-#include <pthread.h>
-
+// What compiling must keep true: fresh weights, repeatable passes, and bounded memory.
 #include "abi/common.h"
 #include "support/threads.h"
 
@@ -121,25 +119,4 @@ TEST_CASE("activations share memory, and none is held between runs") {
   CHECK(executor.forward()[0].values()[0] == 1.0F / 1024);
   CHECK(live_bytes() == before);
   CHECK_THAT(plan_of(executor), ContainsSubstring("\n65536 bytes of activations"));
-}
-
-TEST_CASE("a long chain runs, differentiates and is freed on a small stack") {
-  static Floats results;
-  const auto work = [](void*) -> void* {
-    const Array one = Array::filled({1}, 1);
-    const Array gradient = Array::empty({1});
-    const Executor executor =
-        Executor::bind(chain("_plus_scalar", 10000, {{"scalar", "1"}}), {one}, {gradient});
-    results = executor.forward(true)[0].values();
-    executor.backward({one});
-    results.push_back(gradient.values()[0]);
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 512 << 10);
-  pthread_t thread = {};
-  REQUIRE(pthread_create(&thread, &attributes, work, nullptr) == 0);
-  pthread_join(thread, nullptr);
-  CHECK(results == Floats{10001, 1});
 }

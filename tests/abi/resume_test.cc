@@ -199,10 +199,10 @@ TEST_CASE("training resumed in a new process is bit-identical, with every optimi
   }
   CHECK_THROWS_WITH(Optimizer("?"), Catch::Matchers::EndsWith("one of " + names));
 
-  const std::string command = std::string(kFolderVariable) + "='" + folder.path() + "' '" +
-                              std::filesystem::read_symlink("/proc/self/exe").string() +
-                              "' 'the second process of the resuming test' > '" + folder / "log" +
-                              "'";
+  const std::string command =
+      std::string(kFolderVariable) + "='" + folder.path() + "' $MOXIE_EMULATOR '" +
+      std::filesystem::read_symlink("/proc/self/exe").string() +
+      "' 'the second process of the resuming test' > '" + folder / "log" + "'";
   const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
   INFO(read_file(folder / "log"));
   REQUIRE(status == 0);
@@ -432,4 +432,29 @@ TEST_CASE("a state of format version 1 resumes", "[resume]") {
   for (const auto& [name, values] : module.weights()) {
     CHECK_THAT(values, Approx(unbroken.weights()[name]).margin(1e-4));
   }
+}
+
+TEST_CASE("a run in float16 resumes with its loss scale", "[resume][precision]") {
+  // Its gradients overflow until the scale has been halved several times.
+  const Symbol scores =
+      Symbol::apply("FullyConnected", "fc", {Symbol::variable("data")}, {{"num_hidden", "3"}});
+  const Symbol steep = Symbol::apply("SoftmaxOutput", "softmax", {scores}, {{"grad_scale", "500"}});
+  check_resuming(
+      [&] { return Module(steep, {"softmax_label"}, {}, {"data"}, {{"precision", "float16"}}); },
+      [] { return Blobs(30).batches(8, true); });
+}
+
+TEST_CASE("a state file opens in any precision, unless its loss scale is wrong",
+          "[resume][precision]") {
+  const Saved saved;
+  const Module half(small_classifier(), {"softmax_label"}, {}, {"data"},
+                    {{"precision", "float16"}});
+  resume(half, saved.batches, saved.prefix, 0);
+  save(half, saved.batches, saved.prefix, 0);
+  StateFile file(read_file(saved.folder / "net-0000.state"));
+  nlohmann::json& factor = file.description["updaters"][0]["loss_scale"]["factor"];
+  CHECK(factor == "1024");
+  CHECK(saved.error_with(file.bytes()).empty());
+  factor = GENERATE("0", "nan", "1e30");
+  CHECK_THAT(saved.error_with(file.bytes()), ContainsSubstring("expected a loss scale"));
 }

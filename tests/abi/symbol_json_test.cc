@@ -172,7 +172,7 @@ TEST_CASE("text that is no symbol says what it is", "[json]") {
       {R"({"nodes": [], "arg_nodes": [4], "heads": []})", "'arg_nodes'"},
       {R"({"nodes": 1e999})", "invalid JSON"},
       {R"({"nodes": "\u0000"})", "NUL"},
-      {std::string(100000, '['), "nested at most 64 deep"},
+      {std::string(100000, '['), "at most 64 levels of nesting"},
       {std::string("\x12\x01\0\0\0\0\0\0", 8), "found a .params file"},
       {"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"},
       {"\xFF\xFE{", "UTF-16"},
@@ -184,7 +184,7 @@ TEST_CASE("text that is no symbol says what it is", "[json]") {
   }
   const std::string large = folder.write("large.json", "{");
   REQUIRE(truncate(large.c_str(), (256 << 20) + 1) == 0);
-  CHECK_THROWS_WITH(Symbol::load(large), ContainsSubstring("at most 256 MiB"));
+  CHECK_THROWS_WITH(Symbol::load(large), ContainsSubstring("at most 268435456 bytes of JSON"));
 }
 
 TEST_CASE("a chain of 100,000 nodes loads and saves", "[json]") {

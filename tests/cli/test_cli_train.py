@@ -86,6 +86,14 @@ def test_the_seed_settles_the_weights(blobs):
     assert a == b != c
 
 
+def test_mixed_precision_learns_other_weights(blobs):
+    precisions = ["float32", "float16", "bfloat16"]
+    for name in precisions:
+        moxie("train", "mlp", *TABLE, "--epochs", 10, "--precision", name, "-o", name)
+        assert score_of(name, *TABLE) == 1
+    assert len({Path(f"{name}-0010.params").read_bytes() for name in precisions}) == 3
+
+
 def test_checkpoints_go_on_and_are_never_replaced(blobs):
     moxie("train", "mlp", *TABLE, "--epochs", 2, "-o", "m")
     saved = Path("m-0002.params").read_bytes()

@@ -27,5 +27,5 @@ TEST_CASE("the pool does not grow with the number of different sizes") {
 }
 
 TEST_CASE("an impossible allocation is an error") {
-  CHECK_THROWS_WITH(Buffer({}, int64_t{1} << 60), ContainsSubstring("out of memory"));
+  CHECK_THROWS_WITH(Buffer({}, int64_t{1} << 60), ContainsSubstring("MOXIE_MAX_ARRAY_BYTES"));
 }

@@ -3,6 +3,7 @@
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <set>
 
 #include "ops/running.h"
 #include "support/files.h"
@@ -60,6 +61,8 @@ TEST_CASE("Every operator has rows that run, and that set each attribute", "[dec
     if (name == std::string("Custom")) continue;        // needs callbacks; see abi/custom_test.cc
     // They need image files; see tests/images.
     if (name == std::string("_cvimdecode") || name == std::string("_cvimread")) continue;
+    // They need subgraphs; see tests/parity.
+    if (std::set<std::string>{"_cond", "_foreach", "_while_loop"}.contains(name)) continue;
     CAPTURE(name);
     if (!covered.contains(name)) {
       // An operator may be no more than a name, if it says so.

@@ -35,7 +35,14 @@ RANGES = {
 FORWARD_ONLY = {"no-gradient", "gradient-differs", "inference", "random"}
 NOT_FOR_MXNET = {"differs", "eager", "fails", "into", "infers"}
 # MXNet describes attributes of these otherwise than it parses them.
-MISDESCRIBED = {"Custom", "_linspace", "smooth_l1"}
+MISDESCRIBED = {
+    "_contrib_SparseEmbedding",
+    "Custom",
+    "_linspace",
+    "_npi_concatenate",
+    "_npi_norm",
+    "smooth_l1",
+}
 
 
 def parse_tensor(text: str, random: np.random.Generator) -> mx.nd.NDArray:

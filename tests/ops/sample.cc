@@ -147,7 +147,10 @@ static bool is_chosen(const std::string& path) {
 const Samples& table() {
   static const Samples all = [] {
     glob_t files;
-    REQUIRE(glob(MOXIE_SOURCE_DIR "/tests/ops/samples/*.txt", 0, nullptr, &files) == 0);
+    // The bundle that checks a GPU carries its own copy.
+    const char* const folder = std::getenv("MOXIE_SAMPLE_DIR");
+    const std::string pattern = folder ? folder : MOXIE_SOURCE_DIR "/tests/ops/samples";
+    REQUIRE(glob((pattern + "/*.txt").c_str(), 0, nullptr, &files) == 0);
     const Names paths(files.gl_pathv, files.gl_pathv + files.gl_pathc);
     globfree(&files);
     Samples samples;

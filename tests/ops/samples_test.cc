@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "ops/running.h"
+#include "support/limit.h"
 
 namespace test {
 namespace {
@@ -167,7 +168,10 @@ void check_runs_or_is_refused(const Sample& sample) {
     if (!found.complete || !std::ranges::all_of(found.outputs, is_small)) return;
     shapes = found.outputs;
   } catch (const std::runtime_error&) {
-    CHECK_THROWS_WITH(run_eagerly(sample), ContainsSubstring(sample.op));
+    // The refusal must come before any large array is made.
+    const Limit limit("array_bytes", 1 << 24);
+    CHECK_THROWS_WITH(run_eagerly(sample),
+                      ContainsSubstring(sample.op) && !ContainsSubstring("MOXIE_MAX_ARRAY_BYTES"));
     return;
   }
   const Compiled compiled(sample);

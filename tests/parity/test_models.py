@@ -1,6 +1,8 @@
 """Whole models give MXNet's outputs through the predict API."""
 
 import json
+import os
+import sys
 
 import mxnet as mx
 import numpy as np
@@ -9,6 +11,7 @@ from oracle import MXNET_LIBRARY, predict
 
 from harness import MOXIE_LIBRARY, ROOT, networks
 from harness.arrays import assert_close, random_batch
+from harness.packages import output_of
 
 TOLERANCE = 1e-4
 MODELS = ROOT.parent / "shared/models"
@@ -132,3 +135,26 @@ def test_gluon_zoo_model(name, batch):
     prefix = networks.export_from_zoo(name)
     side, _ = networks.ZOO[name]
     check_model(f"{prefix}-symbol.json", f"{prefix}-0000.params", (batch, 3, side, side))
+
+
+@needs_models
+@pytest.mark.parametrize("rows", [1, 6])
+def test_published_model_in_numpy_shape_mode(rows):
+    """MXNet's predict API cannot load it, so its Python package runs it on both libraries."""
+    script = f"""
+import mxnet as mx, numpy
+mx.npx.set_np()
+prefix = {str(MODELS / "deepfm-npshape/deepfm")!r}
+scores = mx.sym.load(prefix + "-symbol.json").get_children()  # The sigmoid would saturate.
+network = mx.gluon.SymbolBlock(scores.as_np_ndarray(), mx.sym.var("data").as_np_ndarray())
+network.collect_params().load(prefix + "-0001.params")
+features = numpy.random.default_rng(0).integers(0, 3816, ({rows}, 34))
+print(*network(mx.np.array(features)).asnumpy().ravel())
+"""
+    expected, actual = (
+        np.array(output_of(sys.executable, "-c", script, env=environment).split(), float)
+        for environment in (os.environ, os.environ | {"MXNET_LIBRARY_PATH": str(MOXIE_LIBRARY)})
+    )
+    assert expected.shape == (rows,)
+    assert np.abs(expected).min() > 0.01
+    assert_close("output", actual, expected, TOLERANCE)

@@ -22,13 +22,23 @@ def libraries():
 
 
 @pytest.fixture(scope="module")
+def with_mkldnn():
+    """Several quantized operators have no plain kernel."""
+    with contextlib.closing(Library("MXNet with MKLDNN")) as mxnet:
+        yield mxnet
+
+
+@pytest.fixture(scope="module")
 def agreeing():
     return set()
 
 
 @pytest.mark.parametrize("operator", GENERATORS, ids=NAMES)
-def test_operator(operator, libraries, agreeing):
-    if problems := Comparison(GENERATORS[operator], *libraries).run():
+def test_operator(operator, libraries, agreeing, request):
+    mxnet, moxie = libraries
+    if GENERATORS[operator][0].family == "quantized":
+        mxnet = request.getfixturevalue("with_mkldnn")
+    if problems := Comparison(GENERATORS[operator], mxnet, moxie).run():
         pytest.fail("\n".join(problems), pytrace=False)
     agreeing.add(operator)
 
@@ -37,7 +47,8 @@ def test_every_operator_is_compared(libraries, agreeing, capsys):
     mxnet, moxie = libraries
     wanted = scope.in_scope(mxnet.catalog)
     with capsys.disabled():
-        print(f"\n{len(agreeing & wanted)} of {len(wanted)} operators agree with MXNet")
+        count, total = len(agreeing & wanted), len(scope.forward_operators(mxnet.catalog))
+        print(f"\n{count} of MXNet's {total} forward operators agree ({count / total:.1%})")
     missing = sorted(name for name in wanted if not scope.is_implemented(name, moxie.catalog))
     without_cases = sorted(wanted - GENERATORS.keys())
     if missing or without_cases:

@@ -21,6 +21,9 @@ using Attributes = std::map<std::string, std::string>;
 
 enum DType { kFloat32, kFloat64, kFloat16, kUInt8, kInt32, kInt8, kInt64, kBool, kBFloat16 = 12 };
 inline constexpr int kCpu = 1;
+inline constexpr int kGpu = 2;
+// Where these wrappers make arrays, executors and predictors.
+inline thread_local int device_kind = kCpu;
 
 inline void ok(int status) {
   if (status != 0) throw std::runtime_error(MXGetLastError());
@@ -96,7 +99,8 @@ class Array : public Handle<MXNDArrayFree> {
 
   static Array none() { return make<Array>(MXNDArrayCreateNone); }
   static Array empty(const Shape& shape, int dtype = kFloat32) {
-    return make<Array>(MXNDArrayCreateEx64, shape.data(), int(shape.size()), kCpu, 0, 0, dtype);
+    return make<Array>(MXNDArrayCreateEx64, shape.data(), int(shape.size()), device_kind, 0, 0,
+                       dtype);
   }
   // T must be as large as the dtype, here and in `set` and `values`.
   template <class T = float>

@@ -21,9 +21,9 @@ class Predictor : public Handle<MXPredFree> {
   template <class Function, class... Rest>
   static int call(Function function, const Model& model, const NamedShapes& shapes, Rest... rest) {
     PackedShapes<uint32_t> given(shapes);
-    return function(model.json.c_str(), model.parameters.data(), int(model.parameters.size()), kCpu,
-                    0, given.count, given.keys.data(), given.offsets.data(), given.extents.data(),
-                    rest...);
+    return function(model.json.c_str(), model.parameters.data(), int(model.parameters.size()),
+                    device_kind, 0, given.count, given.keys.data(), given.offsets.data(),
+                    given.extents.data(), rest...);
   }
   static Predictor create(const Model& model, const NamedShapes& shapes) {
     return make<Predictor>([&](void** out) { return call(MXPredCreate, model, shapes, out); });

@@ -153,7 +153,7 @@ struct Executor : Handle<MXExecutorFree> {
     gradients.resize(arguments.size());
     std::vector<uint32_t> requests(arguments.size(), request);
     auto executor =
-        make<Executor>(MXExecutorBind, symbol.get(), kCpu, 0, uint32_t(arguments.size()),
+        make<Executor>(MXExecutorBind, symbol.get(), device_kind, 0, uint32_t(arguments.size()),
                        handles_of(arguments).data(), handles_of(gradients).data(), requests.data(),
                        uint32_t(auxiliary_states.size()), handles_of(auxiliary_states).data());
     executor.arguments = arguments;
@@ -183,7 +183,7 @@ struct Executor : Handle<MXExecutorFree> {
     return receive(
         [&](auto count, auto arguments, auto gradients, auto state_count, auto states, auto out) {
           return MXExecutorSimpleBindEx64(
-              symbol.get(), kCpu, 0, 0, nullptr, nullptr, nullptr, 0, nullptr, &request,
+              symbol.get(), device_kind, 0, 0, nullptr, nullptr, nullptr, 0, nullptr, &request,
               given.count, given.keys.data(), given.extents.data(), given.offsets.data(),
               types.count, types.keys.data(), types.codes.data(), 0, nullptr, nullptr, 0, nullptr,
               &no_buffer, nullptr, nullptr, nullptr, nullptr, count, arguments, gradients,

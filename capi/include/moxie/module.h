@@ -10,7 +10,7 @@ extern "C" {
 
 /* Every variable that is neither data nor a label is a parameter; fixed ones are not trained.
  * Options: device, such as "cpu(0)" or "cpu(0), cpu(1)"; work_load_list; grad_req;
- * inputs_need_grad. */
+ * inputs_need_grad; precision (float32, float16 or bfloat16). */
 MOXIE_API int MoxieModuleCreate(SymbolHandle symbol, int64_t data_count,
                                 const char* const* data_names, int64_t label_count,
                                 const char* const* label_names, int64_t fixed_count,

@@ -18,6 +18,7 @@
 
 #include "array.h"
 #include "checkpoint.h"
+#include "distributed.h"
 #include "images.h"
 #include "initializer.h"
 #include "iterator.h"

@@ -15,6 +15,10 @@ MOXIE_API int MoxieGetLiveBytes(int64_t* bytes);
 /* The handles, of every kind, that have not been freed. */
 MOXIE_API int MoxieGetLiveHandles(int64_t* count);
 
+/* Sets one of the limits in docs/formats.md, such as "array_bytes", for the whole process. A
+ * `value` of 0 changes nothing. `previous` may be NULL. */
+MOXIE_API int MoxieSetLimit(const char* name, int64_t value, int64_t* previous);
+
 /* NOLINTBEGIN(modernize-use-using): this is C. */
 typedef int (*MoxieInterruptCheck)(void* user_data);
 /* NOLINTEND(modernize-use-using) */

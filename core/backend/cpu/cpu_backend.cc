@@ -19,6 +19,7 @@ class CpuBackend final : public Backend {
     const auto found = planners.find(typeid(primitive));
     MOXIE_REQUIRE(found != planners.end(), ErrorKind::kNotImplemented,
                   "'{}' is not implemented on the CPU", primitive.describe());
+    const ForkDelay delay;  // oneDNN locks its caches of kernels
     found->second(primitive, plan);
   }
 

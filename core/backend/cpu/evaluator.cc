@@ -12,14 +12,6 @@ constexpr int64_t kTilesAhead = 2;
 
 }  // namespace
 
-Dims walking_order(std::span<const Layout> inputs, int rank) {
-  for (const Layout& input : inputs) {
-    if (input.repeats_elements()) continue;
-    if (const Dims order = input.order(); order != Dims::range(rank)) return order;
-  }
-  return Dims::range(rank);
-}
-
 Evaluator::Evaluator(Expression expression, std::span<const Layout> inputs, const Tiling& tiling)
     : expression_(std::move(expression)),
       steps_(expression_.instructions.size()),

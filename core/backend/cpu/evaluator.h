@@ -8,14 +8,11 @@
 #include "backend/cpu/simd/loops.h"
 #include "backend/cpu/simd/movers.h"
 #include "backend/cpu/tiling.h"
+#include "backend/walking_order.h"
 
 namespace moxie::cpu {
 
 inline constexpr int64_t kTileElements = 512;
-
-// The order of axes in which to walk these operands, which have been broadcast to one shape: that
-// of the first one that is neither row-major nor repeated, so that channels-last carries through.
-Dims walking_order(std::span<const Layout> inputs, int rank);
 
 class Evaluator {
  public:

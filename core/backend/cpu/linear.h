@@ -41,7 +41,7 @@ bool plan_own_matmul(const prim::Matmul& matmul, KernelPlan& plan);
 // The part of that for a right factor that is packed ahead.
 void plan_prepacked_matmul(const prim::Matmul& matmul, KernelPlan& plan);
 
-// Our plain products beat oneDNN's with AVX2, and have not been compared with other instructions.
+// Our plain products beat oneDNN's with AVX2 and AVX-512, and have not been compared otherwise.
 bool prefers_own_products();
 bool suits_winograd(const ConvolutionProblem& problem);
 // With fewer rows, reading the weights is the whole cost, and a packed copy only takes memory.

@@ -8,11 +8,16 @@
 namespace moxie {
 
 void optimize(Trace& trace) {
+  const DType precision = trace.precision;
   remove_dead_steps(trace);
-  for (const auto pass : {fold_into_linear, fuse_elementwise, fuse_activations}) {
+  for (const auto pass : {fold_into_linear, fuse_elementwise}) {
     pass(trace);
     remove_dead_steps(trace);
   }
+  if (precision != DType::kFloat32) narrow_activations(trace, precision);
+  fuse_activations(trace);
+  remove_dead_steps(trace);
+  hoist_urgent_calls(trace);
 }
 
 void remove_dead_steps(Trace& trace) {

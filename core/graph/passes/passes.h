@@ -18,7 +18,14 @@ void fold_into_linear(Trace& trace);
 // Merges each elementwise step into the one elementwise step or reduction that uses it.
 void fuse_elementwise(Trace& trace);
 
+// Gives products of float32 narrow operands, and keeps the activations between them narrow. Slots,
+// reductions and all other primitives stay float32.
+void narrow_activations(Trace& trace, DType narrow);
+
 // Makes a ReLU, leaky ReLU or clip the epilogue of the convolution or matrix product before it.
 void fuse_activations(Trace& trace);
+
+// Moves each urgent host call up to the step that makes the last of its inputs.
+void hoist_urgent_calls(Trace& trace);
 
 }  // namespace moxie

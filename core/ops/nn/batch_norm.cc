@@ -2,6 +2,7 @@
 #include "ops/primitives/elementwise.h"
 #include "ops/primitives/movement.h"
 #include "ops/primitives/reduce.h"
+#include "ops/quantized/layers.h"
 #include "ops/registry.h"
 
 namespace moxie {
@@ -59,7 +60,7 @@ struct BatchNorm : Operation {
     declare_states(op);
     declare_statistics(op);
     op.attribute("axis", axis, "The channel axis.");
-    op.attribute("cudnn_off", cudnn_off, "Ignored.");
+    op.attribute("cudnn_off", cudnn_off, "Keep from using cuDNN on a GPU.");
     op.attribute("min_calib_range", min_calib_range, "Ignored; for quantized graphs.");
     op.attribute("max_calib_range", max_calib_range, "Ignored; for quantized graphs.");
   }
@@ -100,7 +101,7 @@ struct BatchNorm : Operation {
                        spread(in[2]), other_axes({axis}, rank)};
     Value y;
     if (is_training() && !use_global_stats && norm.count() > 0) {
-      y = norm.by_own_statistics(eps);
+      y = cudnn_off ? norm.by_own_statistics(eps) : norm.by_batch_statistics(eps, in[0]);
       in[3] = in[3] * momentum + gather(norm.mean) * (1 - momentum);
       in[4] = in[4] * momentum + gather(norm.variance) * (1 - momentum);
     } else {
@@ -160,6 +161,7 @@ struct SyncBatchNorm : BatchNorm {
 };
 
 const Register<BatchNorm> batch_norm;
+const Register<QuantizedBatchNorm<BatchNorm>> quantized_batch_norm;
 const Register<SyncBatchNorm> sync_batch_norm;
 const Register<BatchNormWithReLU> batch_norm_with_relu;
 const Register<BatchNormV1> batch_norm_v1;

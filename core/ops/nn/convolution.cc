@@ -3,6 +3,7 @@
 #include "ops/primitives/elementwise.h"
 #include "ops/primitives/linear.h"
 #include "ops/primitives/movement.h"
+#include "ops/quantized/layers.h"
 #include "ops/registry.h"
 
 namespace moxie {
@@ -66,7 +67,7 @@ struct Filtering : Sliding {
     return output;
   }
 
-  void infer_shapes(ShapeFacts& shapes) const final {
+  void infer_shapes(ShapeFacts& shapes) const override {
     if (!shapes.input(0).has_rank()) return;
     const ChannelOrder order = channel_order();
     Shape data = order.to_first(shapes.input(0));
@@ -88,7 +89,7 @@ struct Filtering : Sliding {
     shapes.set_input(0, order.from_first(data));
   }
 
-  Values compute(Inputs& in) const final {
+  Values compute(Inputs& in) const override {
     const ChannelOrder order = channel_order();
     Value y = filter(order.to_first(in[0]), order.to_first(in[1]));
     if (!no_bias) y = y + along_axis(in[2], 1, y.rank());
@@ -205,6 +206,8 @@ struct Deconvolution : Filtering {
 };
 
 const Register<Convolution> convolution;
+const Register<QuantizedProduct<Convolution>> quantized_convolution{
+    QuantizedProduct<Convolution>("_contrib_quantized_conv")};
 const Register<ConvolutionV1> convolution_v1;
 const Register<Deconvolution> deconvolution;
 

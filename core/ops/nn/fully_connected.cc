@@ -1,6 +1,7 @@
 #include "ops/primitives/elementwise.h"
 #include "ops/primitives/linear.h"
 #include "ops/primitives/movement.h"
+#include "ops/quantized/layers.h"
 #include "ops/registry.h"
 
 namespace moxie {
@@ -60,6 +61,8 @@ struct FullyConnected : Operation {
 };
 
 const Register<FullyConnected> fully_connected;
+const Register<QuantizedProduct<FullyConnected>> quantized_fully_connected{
+    QuantizedProduct<FullyConnected>("_contrib_quantized_fully_connected")};
 
 }  // namespace
 }  // namespace moxie

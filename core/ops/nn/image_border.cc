@@ -71,10 +71,12 @@ struct CopyMakeBorder : Operation {
 
   Value color(const Value& image) const {
     const DType dtype = image.dtype();
+    const int64_t given = std::min<int64_t>(std::ssize(values), image.extent(2));
     Values channels;
-    for (size_t i = 0; std::cmp_less(i, image.extent(2)); ++i) {
-      channels.push_back(full({{1}, dtype}, saturate(i < values.size() ? values[i] : 0, dtype)));
+    for (int64_t i = 0; i < given; ++i) {
+      channels.push_back(full({{1}, dtype}, saturate(values[i], dtype)));
     }
+    channels.push_back(full({{image.extent(2) - given}, dtype}, 0));
     return concatenate(channels, 0);
   }
 

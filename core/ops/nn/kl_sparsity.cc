@@ -51,7 +51,9 @@ struct KlSparsity : Operation {
     const auto rule = [](const Backward& backward) {
       return Values{backward.gradient() + backward.inputs[1]};
     };
-    return with_gradient({{in[0], along_axis(cast(slope, dtype), 1, rank)}, {in[0]}, rule});
+    // The penalty is a loss of its own.
+    return with_gradient(
+        {{in[0], along_axis(cast(slope, dtype), 1, rank)}, {in[0]}, rule, /*is_source=*/true});
   }
 };
 

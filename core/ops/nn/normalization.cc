@@ -1,9 +1,50 @@
 #include "ops/nn/normalization.h"
 
+#include <limits>
+
+#include "backend/batch_normalization.h"
 #include "ops/primitives/elementwise.h"
+#include "ops/primitives/movement.h"
 #include "ops/primitives/reduce.h"
+#include "ops/shortcut.h"
 
 namespace moxie {
+namespace {
+
+// These are the cases for which cuDNN has its fast kernels.
+bool has_primitive(const Value& data, double count) {
+  constexpr int64_t kMostExamples = 65535;
+  const DType stored = storage_type(data);
+  return !Tracer::current().device().is_host() && data.rank() >= 4 && count > 1 &&
+         (stored == DType::kFloat32 || stored == DType::kFloat16) &&
+         data.extent(0) <= kMostExamples && !data.shape().contains(0) &&
+         data.shape().count() <= std::numeric_limits<int>::max();
+}
+
+// The output, the mean and the inverse deviation, of which only the first passes a gradient.
+Values normalize_batch(const Value& images, const Value& gamma, const Value& beta, double eps) {
+  const auto rule = [eps](const Backward& backward) {
+    const Values& in = backward.inputs;
+    const Values& out = backward.outputs;
+    prim::BatchNormalizationGradient gradient;
+    gradient.eps = eps;
+    return apply(share(gradient), {backward.gradient(), in[0], in[1], out[1], out[2], out[3]},
+                 {in[0].type(), in[1].type(), in[2].type()});
+  };
+  const auto composite = [eps](const Values& in) {
+    Normalization norm{
+        cast(in[0], in[1].dtype()), along_axis(in[1], 1, 4), along_axis(in[2], 1, 4), {0, 2, 3}};
+    return Values{cast(norm.by_own_statistics(eps), in[0].dtype())};
+  };
+  prim::BatchNormalization primitive;
+  primitive.eps = eps;
+  const Values out = apply(share(primitive), {images, gamma, beta},
+                           {images.type(), gamma.type(), gamma.type(), record_type()},
+                           first_order_only(rule, composite));
+  return {out[0], stop_gradient(out[1]), stop_gradient(out[2])};
+}
+
+}  // namespace
 
 Value Normalization::by_own_statistics(double eps) {
   mean = moxie::mean(x, axes);
@@ -15,6 +56,19 @@ Value Normalization::by_own_statistics(double eps) {
   return with_gradient({{x, gamma, beta}, {y}, [saved = *this](const Backward& backward) {
                           return saved.gradient(backward.gradient());
                         }})[0];
+}
+
+Value Normalization::by_batch_statistics(double eps, const Value& data) {
+  if (axes.contains(1) || !has_primitive(data, count())) return by_own_statistics(eps);
+  const Shape channels{data.extent(1)};
+  const Shape images{data.extent(0), data.extent(1), data.extent(2),
+                     data.shape().from(3).product()};
+  const Values out = normalize_batch(reshape(data, images), reshape(gamma, channels),
+                                     reshape(beta, channels), eps);
+  mean = reshape(out[1], gamma.shape());
+  inverse_deviation = reshape(out[2], gamma.shape());
+  variance = fuse_one([&] { return relu(1 / square(inverse_deviation) - eps); });
+  return reshape(out[0], data.shape());
 }
 
 Value Normalization::by_given_statistics(double eps) {

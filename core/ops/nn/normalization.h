@@ -20,6 +20,9 @@ struct Normalization {
 
   // Finds the statistics of x and normalizes by them.
   Value by_own_statistics(double eps);
+  // The same for a batch norm along axis 1, as one primitive where the device has one for it.
+  // `data` is x before it was widened, and the result may have its dtype.
+  Value by_batch_statistics(double eps, const Value& data);
   // Normalizes by `mean` and `variance`, in the form that folds into the layer before.
   Value by_given_statistics(double eps);
 

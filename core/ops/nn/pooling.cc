@@ -4,6 +4,7 @@
 #include "ops/primitives/movement.h"
 #include "ops/primitives/pool.h"
 #include "ops/primitives/reduce.h"
+#include "ops/quantized/layers.h"
 #include "ops/tensor/common.h"
 
 namespace moxie {
@@ -156,6 +157,7 @@ struct PoolingV1 : Pooling {
 };
 
 const Register<Pooling> pooling;
+const Register<QuantizedPooling<Pooling>> quantized_pooling;
 const Register<PoolingV1> pooling_v1;
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "ops/primitives/linear.h"
 #include "ops/primitives/movement.h"
 #include "ops/primitives/split.h"
+#include "ops/shortcut.h"
 
 namespace moxie {
 namespace {
@@ -94,7 +95,76 @@ Value input_terms(const Cell& cell, const CellParameters& parameters, const Valu
   return matmul(rows, flipped(parameters.input_weights)) + bias;
 }
 
+using Layer = prim::RecurrentLayer;
+
+// What prim::Recurrent computes.
+Values unroll_layer(const Cell& cell, const Values& in) {
+  const Shape data = in[Layer::kData].shape();
+  const int64_t directions = in[Layer::kHidden].extent(0);
+  const int64_t units = in[Layer::kHidden].extent(2);
+  const int64_t gates = cell.gate_count() * units;
+  const Sequence sequence{reshape(in[Layer::kData], {data[0] * data[1], data[2]}), data[0]};
+  const Values matrices = split_evenly(in[Layer::kMatrices], 0, directions);
+  const Values biases = split_evenly(in[Layer::kBiases], 0, 2 * directions);
+  const auto by_direction = [&](size_t input) {
+    if (input >= in.size()) return Values(directions);
+    return split_evenly(reshape(in[input], {directions * data[1], units}), 0, directions);
+  };
+  Values hidden = by_direction(Layer::kHidden);
+  Values memory = by_direction(Layer::kHidden + 1);
+  Values outputs;
+  for (int64_t i = 0; i < directions; ++i) {
+    const Values pair = split(matrices[i], 0, {gates * data[2], gates * units});
+    const CellParameters parameters{reshape(pair[0], {gates, data[2]}),
+                                    reshape(pair[1], {gates, units}),
+                                    {},
+                                    biases[2 * i],
+                                    biases[2 * i + 1]};
+    CellState state{hidden[i], memory[i]};
+    outputs.push_back(unroll(cell, parameters, sequence, i > 0, state));
+    hidden[i] = state.hidden;
+    memory[i] = state.memory;
+  }
+  Values results{reshape(concatenate(outputs, 1), {data[0], data[1], directions * units})};
+  for (const Values& last : {hidden, memory}) {
+    if (last[0]) results.push_back(reshape(concatenate(last, 0), in[Layer::kHidden].shape()));
+  }
+  return results;
+}
+
+Values layer_gradient(Cell::Kind kind, const Backward& backward) {
+  prim::RecurrentGradient primitive;
+  primitive.cell = kind;
+  primitive.of_parameters = backward.needed[Layer::kMatrices] || backward.needed[Layer::kBiases];
+  Values operands = backward.inputs;
+  operands.insert(operands.end(), {backward.outputs.front(), backward.outputs.back()});
+  for (int i = 0; i <= primitive.state_count(); ++i) operands.push_back(backward.gradient(i));
+  std::vector<TensorType> types;
+  for (const Value& input : backward.inputs) types.push_back(input.type());
+  types.push_back(record_type());
+  Values gradients = apply(share(primitive), operands, types);
+  gradients.pop_back();
+  return gradients;
+}
+
 }  // namespace
+
+Values run_layer_at_once(Cell::Kind kind, const Values& operands) {
+  prim::Recurrent primitive;
+  primitive.cell = kind;
+  primitive.keeps_record = Tracer::current().tape() != nullptr;
+  const Value& data = operands[Layer::kData];
+  const TensorType& state = operands[Layer::kHidden].type();
+  std::vector<TensorType> types(1 + primitive.state_count(), state);
+  types[0].shape = {data.extent(0), data.extent(1), state.shape[0] * state.shape[2]};
+  if (primitive.keeps_record) types.push_back(record_type());
+  Values results = apply(
+      share(primitive), operands, types,
+      first_order_only([kind](const Backward& backward) { return layer_gradient(kind, backward); },
+                       [kind](const Values& in) { return unroll_layer({kind}, in); }));
+  results.resize(1 + primitive.state_count());
+  return results;
+}
 
 Value unroll(const Cell& cell, const CellParameters& parameters, const Sequence& sequence,
              bool reversed, CellState& state) {

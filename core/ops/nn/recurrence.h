@@ -1,15 +1,16 @@
-// One direction of one recurrent layer, unrolled over time.
+// One recurrent layer: unrolled over time, or as the primitive that a GPU has for it.
 #pragma once
 
 #include <optional>
 
+#include "backend/recurrent.h"
 #include "ops/value.h"
 
 namespace moxie {
 
 // What one step computes.
 struct Cell {
-  enum class Kind { kRelu, kTanh, kLstm, kGru };
+  using Kind = prim::RecurrentLayer::Cell;
 
   // Bounds on an LSTM's memory.
   struct Clipping {
@@ -52,5 +53,9 @@ struct Sequence {
 // `state` to the end.
 Value unroll(const Cell& cell, const CellParameters& parameters, const Sequence& sequence,
              bool reversed, CellState& state);
+
+// A layer in all its directions, of a cell without clipping or projection, on a GPU. The operands
+// and results are those of prim::Recurrent, without a record.
+Values run_layer_at_once(Cell::Kind kind, const Values& operands);
 
 }  // namespace moxie

@@ -1,4 +1,6 @@
 // A stack of recurrent layers whose parameters are packed into one vector.
+#include <limits>
+
 #include "ops/nn/dropout.h"
 #include "ops/nn/recurrence.h"
 #include "ops/primitives/elementwise.h"
@@ -210,6 +212,49 @@ struct Rnn : Operation {
     return results;
   }
 
+  // cuDNN counts in 32 bits, takes lengths only from the host, and treats NaN otherwise in
+  // clipping.
+  bool has_primitive(const Inputs& in) const {
+    const Shape& data = in[kData].shape();
+    const int64_t widest = std::max(data[2], directions() * gate_size());
+    const int64_t largest =
+        std::max(Dims{data[0], data[1], widest}.product(), in[kParameters].shape().count());
+    return !Tracer::current().device().is_host() && !use_sequence_length && !projection_size &&
+           !cell.clipping && data[2] > 0 && largest <= std::numeric_limits<int>::max();
+  }
+
+  // As `run_layers`, with a primitive for each layer.
+  Values run_layers_at_once(const Inputs& in) const {
+    const DType wide = compute_type(in[kData].dtype());
+    std::vector<int64_t> counts;
+    for (int layer = 0; layer < num_layers; ++layer) {
+      const int64_t features = layer == 0 ? in[kData].extent(2) : output_size();
+      counts.push_back(directions() * gate_size() * (features + state_size));
+    }
+    counts.insert(counts.end(), num_layers, directions() * gate_size() * 2);
+    const Values parameters = split(cast(in[kParameters], wide), 0, counts);
+    std::vector<Values> states;
+    for (size_t i = 0; i < state_count(); ++i) {
+      states.push_back(split_evenly(cast(in[kFirstState + i], wide), 0, num_layers));
+    }
+
+    Value sequence = cast(in[kData], wide);
+    for (int layer = 0; layer < num_layers; ++layer) {
+      if (layer > 0 && p > 0 && is_training())
+        sequence = sequence * dropout_mask(sequence.type(), p);
+      Values operands{sequence, parameters[layer], parameters[num_layers + layer]};
+      for (const Values& state : states) operands.push_back(state[layer]);
+      const Values results = run_layer_at_once(cell.kind, operands);
+      sequence = results[0];
+      for (size_t i = 0; i < states.size(); ++i) states[i][layer] = results[1 + i];
+    }
+    Values results{sequence};
+    for (size_t i = 0; state_outputs && i < states.size(); ++i) {
+      results.push_back(concatenate(states[i], 0));
+    }
+    return results;
+  }
+
   Values compute(Inputs& in) const override {
     const Value& data = in[kData];
     require_floating(data);
@@ -224,7 +269,7 @@ struct Rnn : Operation {
         results.push_back(in[kFirstState + i]);
       return results;
     }
-    results = run_layers(in);
+    results = has_primitive(in) ? run_layers_at_once(in) : run_layers(in);
     for (size_t i = 0; i < results.size(); ++i) {
       const Shape& shape = i == 0 ? output : in[kFirstState + i - 1].shape();
       results[i] = reshape(cast(results[i], data.dtype()), shape);

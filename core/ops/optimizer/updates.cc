@@ -26,7 +26,8 @@ struct WeightUpdate : UpdateOperation {
   }
 
   void declare_laziness(Declaration& op) {
-    op.attribute("lazy_update", lazy_update, "Has no effect on dense arrays.");
+    op.attribute("lazy_update", lazy_update,
+                 "Given a row_sparse gradient, update only the rows that it stores.");
   }
 
   Values step(size_t /*index*/, const Operands& group,
@@ -135,6 +136,26 @@ struct FtrlUpdate : RuleUpdate<FtrlRule> {
   }
 };
 
+struct AdaGradUpdate : WeightUpdate {
+  double epsilon = 1e-7;
+
+  AdaGradUpdate()
+      : WeightUpdate(Precision::kOwn,
+                     {{"history", "The sum of squared gradients, which is updated."}}) {}
+
+  void declare(Declaration& op) override {
+    declare_head(op, "_sparse_adagrad_update",
+                 "A step of AdaGrad: weight - lr * grad / sqrt(history + epsilon), on the rows "
+                 "that the gradient stores.");
+    op.attribute("epsilon", epsilon, "Added under the root.");
+    declare_tail(op);
+  }
+
+  Values rule(const Operands& x, const StepTerms& terms) const override {
+    return adagrad_rule(x, terms, epsilon);
+  }
+};
+
 struct AdamUpdate : WeightUpdate {
   AdamDecay decay;
 
@@ -186,6 +207,7 @@ const Register<SignSgdUpdate> signsgd;
 const Register<SignumUpdate> signum;
 const Register<RmsPropUpdate> rmsprop{RmsPropUpdate(false), RmsPropUpdate(true)};
 const Register<FtrlUpdate> ftrl;
+const Register<AdaGradUpdate> adagrad;
 const Register<AdamUpdate> adam;
 const Register<FtmlUpdate> ftml;
 

@@ -11,8 +11,6 @@ namespace {
 
 using Kind = prim::Factorize::Kind;
 
-Value flipped(const Value& x) { return swap_axes(x, -1, -2); }
-
 Shape batch_of(const Value& x) { return x.shape().slice(0, x.rank() - 2); }
 
 Shape extended(Shape shape, const Dims& extents) {

@@ -3,11 +3,13 @@
 #pragma once
 
 #include "backend/linalg.h"
-#include "ops/value.h"
+#include "ops/primitives/movement.h"
 
 namespace moxie {
 
 using prim::TriangularSide;
+
+inline Value flipped(const Value& x) { return swap_axes(x, -1, -2); }
 
 void require_square(const Value& a);
 

@@ -111,19 +111,20 @@ struct CastStorage : SameShapeOperation {
 
   void declare(Declaration& op) override {
     op.name("cast_storage", {"_sparse_cast_storage"});
-    op.doc("A copy. All arrays are dense, so there is no other storage type to convert to.");
+    op.doc(
+        "A copy in another storage type. A sparse one stores the elements or rows that are not 0.");
     op.input("data", "Any array.");
     op.attribute("stype", stype, "The storage type of the result.")
         .required()
         .choices({"csr", "default", "row_sparse"});
   }
 
-  void configure(Signature& /*signature*/) override {
-    MOXIE_REQUIRE(stype == "default", ErrorKind::kNotImplemented,
-                  "sparse storage ('{}') is not implemented", stype);
+  Values compute(Inputs& in) const override {
+    require_sparse_on_host(stype);
+    if (stype != "default")
+      require_rank(in[0].shape(), stype == "csr" ? 2 : 1, stype == "csr" ? 2 : kMaxRank);
+    return {in[0]};
   }
-
-  Values compute(Inputs& in) const override { return {in[0]}; }
 };
 
 const Register<Cast> cast_operator;

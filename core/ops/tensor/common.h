@@ -48,6 +48,12 @@ inline void require_rank(const Shape& data, int least, int most = kMaxRank) {
        data);
 }
 
+// For the body of an operator whose sparse form gives a result of that storage type.
+inline void require_sparse_on_host(std::string_view storage) {
+  MOXIE_REQUIRE(storage == "default" || storage == "None" || Tracer::current().device().is_host(),
+                ErrorKind::kNotImplemented, "sparse arrays are not implemented on GPUs");
+}
+
 inline void require_floating(const Value& data) {
   MOXIE_REQUIRE(is_floating(data.dtype()), "expected floating-point data, found {}", data.dtype());
 }

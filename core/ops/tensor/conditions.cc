@@ -8,20 +8,6 @@
 namespace moxie {
 namespace {
 
-// The row-major positions of the elements that are not 0, as int64.
-Value nonzero_positions(const Value& x) {
-  const Array flags = elements_of(fuse_one([&] { return cast(not_equal(x, 0), DType::kUInt8); }));
-  std::vector<uint8_t> is_set(x.shape().count());
-  flags.copy_to_host(is_set.data(), std::ssize(is_set));
-  std::vector<int64_t> positions;
-  for (int64_t i = 0; i < std::ssize(is_set); ++i) {
-    if (is_set[i]) positions.push_back(i);
-  }
-  const Array result({{std::ssize(positions)}, DType::kInt64}, flags.device());
-  result.copy_from_host(positions.data(), std::ssize(positions));
-  return value_of(result);
-}
-
 // A scalar: 1 if no element is 0.
 Value holds_everywhere(const Value& condition) {
   if (condition.shape().contains(0)) return full({{}, condition.dtype()}, 1);

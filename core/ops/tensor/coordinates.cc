@@ -46,10 +46,14 @@ struct Table {
     return reshape(gather(reshape(array, shape), rows, 0), selection);
   }
 
-  Value write(const Value& array, const Value& updates, Scatter scatter = scatter_assign) const {
+  void require_fit(const Value& updates) const {
     MOXIE_REQUIRE(updates.shape() == selection,
                   "expected values of shape {} for these indices, found shape {}", selection,
                   updates.shape());
+  }
+
+  Value write(const Value& array, const Value& updates, Scatter scatter = scatter_assign) const {
+    require_fit(updates);
     const Value lines = reshape(updates, {rows.extent(0), shape[1]});
     return reshape(scatter(reshape(array, shape), rows, lines, 0), array.shape());
   }
@@ -98,6 +102,7 @@ struct ScatterNd : Operation {
     MOXIE_REQUIRE(shape.is_complete(), "attribute 'shape': expected a complete shape, found {}",
                   shape);
     const Table table(shape, in[1], op().name());
+    table.require_fit(in[0]);
     return {table.write(background({shape, in[0].dtype()}), in[0],
                         adds_ ? scatter_add : scatter_assign)};
   }

@@ -93,7 +93,8 @@ struct OneHot : ShapedByBody {
   }
 };
 
-const Register<Constant> constants{{"_zeros", 0}, {"_ones", 1}};
+const Register<Constant> constants{
+    {"_zeros", 0}, {"_ones", 1}, {"_npi_zeros", 0}, {"_npi_ones", 1}};
 const Register<ZerosWithoutDType> zeros_without_dtype;
 const Register<Full> full_operator;
 const Register<SetValue> set_value;

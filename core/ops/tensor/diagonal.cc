@@ -1,4 +1,6 @@
 // Operators that read the diagonals of matrices, or make matrices from them.
+#include "ops/tensor/diagonal.h"
+
 #include <cstdlib>
 
 #include "ops/primitives/elementwise.h"
@@ -14,22 +16,6 @@ namespace {
 // With its rows laid end to end, a matrix has a diagonal at every (columns + 1)th place from here.
 int64_t diagonal_start(int64_t offset, int64_t columns) {
   return offset >= 0 ? offset : -offset * columns;
-}
-
-// Replaces two axes by a last one. A positive offset is above the main diagonal.
-Value diagonal(const Value& x, int64_t offset, int64_t row_axis, int64_t column_axis) {
-  require_rank(x.shape(), 2);
-  Dims order = without_axes(Dims::range(x.rank()), {row_axis, column_axis});
-  Shape flat = x.shape().permuted(order);
-  order.append({row_axis, column_axis});
-  const int64_t rows = x.extent(row_axis);
-  const int64_t columns = x.extent(column_axis);
-  flat.push_back(checked_multiply(rows, columns));
-  const int64_t count =
-      offset >= 0 ? std::min(rows, columns - offset) : std::min(rows + offset, columns);
-  const Value elements = reshape(transpose(x, order), flat);
-  if (count <= 0) return slice_axis(elements, -1, 0, 0);
-  return slice_axis(elements, -1, diagonal_start(offset, columns), count, columns + 1);
 }
 
 // Replaces the last axis by two.
@@ -202,4 +188,20 @@ const Register<Diagonals> diagonals{
 };
 
 }  // namespace
+
+Value diagonal(const Value& x, int64_t offset, int64_t row_axis, int64_t column_axis) {
+  require_rank(x.shape(), 2);
+  Dims order = without_axes(Dims::range(x.rank()), {row_axis, column_axis});
+  Shape flat = x.shape().permuted(order);
+  order.append({row_axis, column_axis});
+  const int64_t rows = x.extent(row_axis);
+  const int64_t columns = x.extent(column_axis);
+  flat.push_back(checked_multiply(rows, columns));
+  const int64_t count =
+      offset >= 0 ? std::min(rows, columns - offset) : std::min(rows + offset, columns);
+  const Value elements = reshape(transpose(x, order), flat);
+  if (count <= 0) return slice_axis(elements, -1, 0, 0);
+  return slice_axis(elements, -1, diagonal_start(offset, columns), count, columns + 1);
+}
+
 }  // namespace moxie

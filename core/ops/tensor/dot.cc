@@ -3,6 +3,7 @@
 #include "ops/primitives/linear.h"
 #include "ops/primitives/movement.h"
 #include "ops/tensor/common.h"
+#include "ops/tensor/contraction.h"
 #include "ops/tensor/matrix_shapes.h"
 #include "ops/tensor/stand_ins.h"
 
@@ -18,18 +19,6 @@ Value contract(const Value& a, const Value& b) {
       matmul(reshape(a, {shape.count(), inner}), reshape(b, {inner, columns.product()}));
   shape.append(columns);
   return reshape(product, shape);
-}
-
-// Where only one factor's extent along these axes is known, the other's follows.
-void share_extent(ShapeFacts& shapes, int left_axis, int right_axis) {
-  Shape left = shapes.input(0);
-  Shape right = shapes.input(1);
-  int64_t& a = left[normalize_axis(left_axis, left.rank())];
-  int64_t& b = right[normalize_axis(right_axis, right.rank())];
-  if (a == kUnknownExtent) a = b;
-  if (b == kUnknownExtent) b = a;
-  shapes.set_input(0, left);
-  shapes.set_input(1, right);
 }
 
 struct Product : ShapedByBody {
@@ -48,11 +37,6 @@ struct Product : ShapedByBody {
     declare_transposes(op);
     op.attribute("forward_stype", forward_stype, "The storage type of the result.")
         .choices({"None", "default", "csr", "row_sparse"});
-  }
-
-  void configure(Signature& /*signature*/) override {
-    MOXIE_REQUIRE(forward_stype == "None" || forward_stype == "default", ErrorKind::kNotImplemented,
-                  "sparse results are not implemented");
   }
 
   void require_fit(bool fits, const Values& in) const {
@@ -79,6 +63,7 @@ struct Dot : Product {
   }
 
   Values compute(Inputs& in) const override {
+    require_sparse_on_host(forward_stype);
     require_fit(in[0].rank() > 0 && in[1].rank() > 0, in);
     const Value a = transpose_a ? move_axis(in[0], 0, -1) : in[0];
     const Value b = transpose_b ? move_axis(in[1], -1, 0) : in[1];
@@ -93,6 +78,11 @@ struct BatchDot : Product {
     op.name("batch_dot", {"_npx_batch_dot"});
     op.doc("Multiplies the matrices in the last two axes. The other axes must be equal.");
     declare_operands(op);
+  }
+
+  void configure(Signature& /*signature*/) override {
+    MOXIE_REQUIRE(forward_stype == "None" || forward_stype == "default", ErrorKind::kNotImplemented,
+                  "sparse results are not implemented");
   }
 
   void infer_shapes(ShapeFacts& shapes) const override {

@@ -29,6 +29,8 @@ Value reduce_without_nan(const Value& x, const Dims& axes) {
   return reduce(kReduction, numbers, axes);
 }
 
+Value sum_of_squares(const Value& x, const Dims& axes) { return sum(square(x), axes); }
+
 struct Reduce : AlongAxes {
   std::optional<Dims> axis;
   bool exclude = false;
@@ -64,6 +66,7 @@ struct Reduce : AlongAxes {
 const Register<Reduce> reductions{
     {{"sum", "sum_axis", "_sparse_sum"}, "sum", sum},
     {{"mean", "_sparse_mean"}, "mean", mean},
+    {{"_square_sum"}, "sum of the squares", sum_of_squares},
     {{"prod"}, "product", reduce_by<Reduction::kProduct>},
     {{"max", "max_axis"}, "greatest", extreme<Reduction::kMaximum>},
     {{"min", "min_axis"}, "least", extreme<Reduction::kMinimum>},
@@ -146,44 +149,6 @@ struct Moments : AlongAxes {
 const Register<Norm> norm;
 const Register<Moments> moments;
 
-struct FindExtreme : AlongAxes {
-  std::optional<int64_t> axis;
-
-  FindExtreme(const char* name, Reduction reduction) : name_(name), reduction_(reduction) {}
-
-  void declare(Declaration& op) override {
-    op.name(name_);
-    op.doc(fmt::format("The index of the first {} element or NaN, in the data's dtype.",
-                       reduction_ == Reduction::kMaximum ? "greatest" : "least"));
-    op.input("data", "Any array.");
-    op.attribute("axis", axis, "The axis to search. None means the flattened array.");
-    declare_keepdims(op);
-  }
-
-  Dims reduced_axes(const Shape& data) const override {
-    return axis ? Dims{*axis} : Dims::range(data.rank());
-  }
-
-  Values compute(Inputs& in) const override {
-    const Shape& data = in[0].shape();
-    const Value x = stop_gradient(axis ? in[0] : reshape(in[0], {data.count()}));
-    const int at = normalize_axis(axis.value_or(0), x.rank());
-    const int64_t count = x.extent(at);
-    MOXIE_REQUIRE(count > 0, "expected at least one element to search, found shape {}", data);
-    const Value best = reduce(reduction_, x, {at});
-    const Value is_found =
-        fuse_one([&] { return cast(equal(x, best) + not_equal(x, x), DType::kInt64); });
-    const Value positions = along_axis(iota(count, DType::kInt64), at, x.rank());
-    const Value candidates = select(is_found, positions, static_cast<double>(count));
-    const Value first = reduce(Reduction::kMinimum, candidates, {at});
-    return {reshape(cast(first, x.dtype()), result_shape(data))};
-  }
-
- private:
-  const char* name_;
-  Reduction reduction_;
-};
-
 const Register<FindExtreme> find_extreme{{"argmax", Reduction::kMaximum},
                                          {"argmin", Reduction::kMinimum}};
 
@@ -200,4 +165,18 @@ struct ArgmaxChannel : FindExtreme {
 const Register<ArgmaxChannel> argmax_channel;
 
 }  // namespace
+
+Value first_extreme(Reduction reduction, const Value& data, std::optional<int64_t> axis) {
+  const Value x = stop_gradient(axis ? data : reshape(data, {data.shape().count()}));
+  const int at = normalize_axis(axis.value_or(0), x.rank());
+  const int64_t count = x.extent(at);
+  MOXIE_REQUIRE(count > 0, "expected at least one element to search, found shape {}", data.shape());
+  const Value best = reduce(reduction, x, {at});
+  const Value is_found =
+      fuse_one([&] { return cast(equal(x, best) + not_equal(x, x), DType::kInt64); });
+  const Value positions = along_axis(iota(count, DType::kInt64), at, x.rank());
+  const Value candidates = select(is_found, positions, static_cast<double>(count));
+  return reduce(Reduction::kMinimum, candidates, {at});
+}
+
 }  // namespace moxie

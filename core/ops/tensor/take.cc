@@ -27,12 +27,16 @@ struct Embedding : Operation {
   void declare(Declaration& op) override {
     op.name("Embedding", {"_npx_embedding", "_sparse_Embedding"});
     op.doc("Replaces each index by a row of learned numbers.");
+    declare_table(op);
+    op.attribute("sparse_grad", sparse_grad, "On a CPU, the gradient of the weight is row_sparse.");
+  }
+
+  void declare_table(Declaration& op) const {
     op.input("data", "Indices. One that is out of range gets the nearest row.");
     op.input("weight", "One row for each index.", InputRole::kWeight);
     op.attribute("input_dim", input_dim, "The number of rows.").required().at_least(1);
     op.attribute("output_dim", output_dim, "The length of a row.").required().at_least(1);
     op.attribute("dtype", dtype, "The type of the weights, unless they already have one.");
-    op.attribute("sparse_grad", sparse_grad, "Has no effect: the gradient is dense.");
   }
 
   void infer_shapes(ShapeFacts& shapes) const override {
@@ -64,6 +68,17 @@ struct Lookup : ShapedByBody {
     if (mode == "clip") return clipped_indices(indices, extent);
     if (mode == "wrap") return wrapped_indices(indices, extent);
     return checked_indices(indices, extent, op().name());
+  }
+};
+
+struct SparseEmbedding : Embedding {
+  bool deterministic = false;
+
+  void declare(Declaration& op) override {
+    op.name("_contrib_SparseEmbedding");
+    op.doc("Embedding with sparse_grad, as old models spell it.");
+    declare_table(op);
+    op.attribute("deterministic", deterministic, "Has no effect: the gradient always is.");
   }
 };
 
@@ -216,6 +231,7 @@ struct IndexCopy : Operation {
 };
 
 const Register<Embedding> embedding;
+const Register<SparseEmbedding> sparse_embedding;
 const Register<Take> take_operator;
 const Register<Pick> pick;
 const Register<BatchTake> batch_take;

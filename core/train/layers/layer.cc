@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "base/dismantle.h"
 #include "base/text.h"
 #include "train/layers/tracing.h"
 
@@ -38,13 +39,12 @@ void require_plain(const std::string& name) {
 }  // namespace
 
 Layer::~Layer() {
-  while (!children_.empty()) {
-    const LayerPtr last = std::move(children_.back().layer);
-    children_.pop_back();
-    if (last.use_count() > 1) continue;
-    std::ranges::move(last->children_, std::back_inserter(children_));
-    last->children_.clear();
-  }
+  const auto last_link = [](const LayerPtr& layer) {
+    return is_sole_owner(layer) && !layer->children_.empty() ? &layer->children_.back().layer
+                                                             : nullptr;
+  };
+  const auto drop_last = [](const LayerPtr& layer) { layer->children_.pop_back(); };
+  for (Child& child : children_) dismantle(std::move(child.layer), last_link, drop_last);
 }
 
 void Layer::add_child(std::string name, LayerPtr child) {

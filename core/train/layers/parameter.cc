@@ -132,6 +132,11 @@ void Parameter::initialize(InitializerPtr initializer, std::string name, const D
   settle({Shape::unknown(), DType::kUnknown});
 }
 
+bool Parameter::has_value() const {
+  const std::lock_guard lock(mutex_);
+  return !value_.array.is_none();
+}
+
 bool Parameter::awaits_shape() const {
   const std::lock_guard lock(mutex_);
   return value_.array.is_none() && initializer_;

@@ -44,6 +44,7 @@ class Parameter {
   // the initializer sees.
   void initialize(InitializerPtr initializer, std::string name, const Device& device, bool again);
   bool awaits_shape() const;
+  bool has_value() const;
   // The array itself, which is a variable on the tape unless grad_req is null.
   autograd::Tracked value() const;
   Array gradient() const;

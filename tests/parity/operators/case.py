@@ -43,6 +43,14 @@ class Case:
     # What MXNet gets wrong, and how: {"gradient 1": "..."}. A key excludes every result whose name
     # has all its words. An empty or false reason excludes nothing, so it can be conditional.
     faults: Mapping[str, object] = field(default_factory=dict)
+    # The storage types of the first inputs. Those of the outputs are always compared.
+    storage: Sequence[str] = ()
+    # For an operator with subgraphs: makes its symbol, from `mx.sym` and the inputs' variables.
+    graph: Callable[..., Any] | None = None
+    # How far integer outputs may differ, where they are float32 numbers too large to be exact.
+    slack: int = 0
+    # Only so many rows of each output are compared, where MXNet leaves the others unwritten.
+    rows: int | None = None
 
     def __post_init__(self) -> None:
         self.inputs = [np.asarray(x) for x in self.inputs]
@@ -63,6 +71,7 @@ class Case:
 
     def __str__(self) -> str:
         words = [f"{x.dtype}{list(x.shape)}" for x in self.inputs]
+        words += self.storage
         words += [f"{key}={text}" for key, text in self.texts().items()]
         return " ".join(
             words + ["(NumPy shapes)"] * self.numpy + ["(inference)"] * (not self.train)

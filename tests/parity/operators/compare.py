@@ -97,6 +97,8 @@ def value_difference(actual: Array, expected: Array, tolerance: float, case: Cas
         with np.errstate(invalid="ignore"):
             agrees |= finite & (np.abs(ours - theirs) <= allowed)
         agrees |= np.isnan(ours) & np.isnan(theirs)
+    elif case.slack:
+        agrees |= np.abs(actual.astype(float) - expected) <= case.slack
     wrong = np.argwhere(np.atleast_1d(compared & ~agrees))
     if not len(wrong):
         return ""

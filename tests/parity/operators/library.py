@@ -50,6 +50,8 @@ class Library:
             environment["MXNET_LIBRARY_PATH"] = str(MOXIE_LIBRARY)
         else:
             environment |= MXNET_SETTINGS
+            if "MKLDNN" in self.name:
+                del environment["MXNET_MKLDNN_ENABLED"]
             environment.pop("LD_PRELOAD", None)  # A sanitizer would stop at MXNet's own faults.
         self._connection, theirs = multiprocessing.Pipe()
         self._log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115

@@ -10,28 +10,22 @@ Catalog = Mapping[str, Description]
 
 OUT_OF_SCOPE = {
     "gradients": r".*_backward.*",
-    "NumPy": r"_np[ix]?_.*",
-    "sparse only": r"_sparse_retain|_sparse_adagrad_update|_square_sum|_contrib_getnnz"
-    r"|_contrib_SparseEmbedding",
-    "graph sampling": r"_contrib_dgl_.*|_contrib_edge_id",
-    "control flow": r"_cond|_foreach|_while_loop",
-    "quantized": r"_contrib_.*quantize.*|_contrib_calibrate_entropy",
+    "quantized recurrent layers": r"_contrib_quantize_asym|_contrib_quantized_rnn",
     "broken in MXNet, whose calls cannot carry the image's bytes": r"_imdecode",
     "fused by a vendor": r"_sg_mkldnn_.*",
     "nodes that only MXNet itself makes, from pointers or between devices": r"_CachedOp.*"
     r"|_CustomFunction|_NDArray|_Native|_CrossDeviceCopy|_NoGradient",
 }
-# MXNet's Python package cannot be imported without these.
-NUMPY_IN_SCOPE = (
-    r"_np_(all|any|cumsum|transpose|dot|sum|copy|atleast_[123]d|reshape|roll|trace|squeeze|max|min"
-    r"|prod|moveaxis|diag|diagonal|diagflat)|_npx_(nonzero|constraint_check|reshape)"
-)
+
+
+def forward_operators(mxnet: Catalog) -> set[str]:
+    names = {description.name for description in mxnet.values()}
+    return {x for x in names if not re.fullmatch(OUT_OF_SCOPE["gradients"], x)}
 
 
 def in_scope(mxnet: Catalog) -> set[str]:
     excluded = "|".join(OUT_OF_SCOPE.values())
-    names = {description.name for description in mxnet.values()}
-    return {x for x in names if re.fullmatch(NUMPY_IN_SCOPE, x) or not re.fullmatch(excluded, x)}
+    return {x for x in forward_operators(mxnet) if not re.fullmatch(excluded, x)}
 
 
 def is_implemented(operator: str, moxie: Catalog) -> bool:

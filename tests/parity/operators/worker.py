@@ -84,14 +84,28 @@ class Observer:
 
     def symbol(self, names: Sequence[str]) -> Any:
         inputs = [mx.sym.var(name) for name in names]
+        if self.case.graph:
+            mx.attribute.AttrScope._subgraph_names.clear()  # Which numbers them.
+            with mx.name.NameManager():
+                return self.case.graph(mx.sym, *map(mx.sym.var, self.names))
         keys, values = list(self.attributes), list(self.attributes.values())
         return mx.sym._internal._symbol_creator(self.handle, inputs, {}, keys, values, "op", False)
 
     def invoke(self, inputs: Sequence[Any], out: Any = None) -> list[Any]:
         keys, values = list(self.attributes), list(self.attributes.values())
-        invoke = mx.nd._internal._imperative_invoke
-        outputs = invoke(self.handle, inputs, keys, values, out, False, False)
+        if self.case.graph:
+            symbol = self.symbol(self.names)
+            ordered = [inputs[self.names.index(name)] for name in symbol.list_inputs()]
+            outputs = mx.nd.CachedOp(symbol)(*ordered, out=out)
+        else:
+            invoke = mx.nd._internal._imperative_invoke
+            outputs = invoke(self.handle, inputs, keys, values, out, False, False)
         return outputs if isinstance(outputs, list) else [outputs]
+
+    def inputs(self) -> list[Any]:
+        arrays = [to_library(x) for x in self.case.inputs]
+        stored = [x.tostype(kind) for x, kind in zip(arrays, self.case.storage, strict=False)]
+        return stored + arrays[len(stored) :]
 
     def listed(self) -> None:
         symbol = self.symbol([])
@@ -145,7 +159,11 @@ class Observer:
             self.infer("partial shapes with unknown extent", symbol, "infer_shape_partial", rest)
 
     def note(self, name: str, arrays: Sequence[Any]) -> None:
-        self.results |= {f"{name} {i}": x.asnumpy() for i, x in enumerate(arrays)}
+        for i, x in enumerate(arrays):
+            is_cut = self.case.rows is not None and name.endswith("output")
+            self.results[f"{name} {i}"] = x.asnumpy()[: self.case.rows] if is_cut else x.asnumpy()
+        if self.case.storage and name == "eager output":
+            self.results["listed storage"] = [x.stype for x in arrays]
 
     def note_outputs(self, stage: str, run: Any) -> None:
         """Those of a random operator get a first axis that counts the runs."""
@@ -156,12 +174,12 @@ class Observer:
             self.results[f"{stage} output {i}"] = np.stack(draws)
 
     def eager(self) -> None:
-        inputs = [to_library(x) for x in self.case.inputs]
+        inputs = self.inputs()
         out = [inputs[x] if isinstance(x, int) else to_library(x) for x in self.case.out]
         with mx.autograd.train_mode() if self.case.train else mx.autograd.predict_mode():
             if self.variation is Variation.DESTINATIONS and not out and not self.case.fails:
                 trial = self.invoke([x.copy() for x in inputs])
-                out = [to_library(np.ones(y.shape, y.dtype)) for y in trial]
+                out = [to_library(np.ones(y.shape, y.dtype)).tostype(y.stype) for y in trial]
             self.note_outputs("eager", lambda: self.invoke(inputs, out or None))
         if not self.case.random:
             self.note("eager input", inputs)
@@ -178,7 +196,7 @@ class Observer:
     def recorded(self) -> None:
         if not self.wanted or self.case.excludes("recorded gradient"):
             return
-        inputs, gradients = [to_library(x) for x in self.case.inputs], self.gradient_arrays()
+        inputs, gradients = self.inputs(), self.gradient_arrays()
         for i, gradient in gradients.items():
             mx.autograd.mark_variables([inputs[i]], [gradient], self.request)
         with mx.autograd.record(self.case.train):
@@ -190,7 +208,7 @@ class Observer:
 
     def bound(self) -> None:
         symbol = self.symbol(self.names)
-        inputs = dict(zip(self.names, map(to_library, self.case.inputs), strict=True))
+        inputs = dict(zip(self.names, self.inputs(), strict=True))
         arguments = {name: inputs[name] for name in symbol.list_arguments()}
         states = {name: inputs[name] for name in symbol.list_auxiliary_states()}
         gradients = {} if self.case.excludes("bound gradient") else self.gradient_arrays()

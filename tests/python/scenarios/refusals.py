@@ -9,19 +9,14 @@ store = mx.kv.create("device")
 store.init(1, x)
 
 for missing in (
-    lambda: mx.profiler.set_state("run"),
-    lambda: mx.kv.create("dist_sync"),
-    lambda: store.row_sparse_pull(1, x, row_ids=x),
-    lambda: store.set_gradient_compression({"type": "2bit"}),
-    lambda: mx.io.LibSVMIter(data_libsvm="table.txt", batch_size=1),
-    lambda: nd.contrib.getnnz(x),
-    lambda: nd.sparse.retain(x, x),
+    lambda: nd.contrib.quantize_asym(x),
+    lambda: nd.batch_dot(x, x, forward_stype="csr"),
 ):
     with pytest.raises(NotImplementedError, match="not implemented"):
         missing()
 
 for message, wrong in {
-    "expected the key-value store 'local' or 'device'": lambda: mx.kv.create("locl"),
+    "expected the key-value store 'local', 'device'": lambda: mx.kv.create("locl"),
     "key 1 is initialized twice": lambda: store.init([2, 1], [x, x]),
     "key 2 is not in the store": lambda: store.push([1, 2], [x * 5, x]),
     "only integers or only strings": lambda: store.init("name", x),

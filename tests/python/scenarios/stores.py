@@ -66,3 +66,13 @@ store = mx.kv.create()
 store.init(["z", "y"], on_devices(1, 2))
 mx.base.check_call(mx.base._LIB.MXKVStoreSetUpdater(store.handle, by_number, None))
 store.push("y", on_devices(3, 4))
+
+
+# Deep Java Library has only an updater for strings.
+@ctypes.CFUNCTYPE(None, ctypes.c_char_p, *[ctypes.c_void_p] * 3)
+def by_name(key, total, stored, _):
+    show("name", key, *(nd.NDArray(ctypes.c_void_p(array)).asnumpy() for array in (total, stored)))
+
+
+mx.base.check_call(mx.base._LIB.MXKVStoreSetUpdaterEx(store.handle, None, by_name, None))
+store.push("z", on_devices(5))

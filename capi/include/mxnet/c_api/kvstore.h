@@ -11,7 +11,8 @@
 extern "C" {
 #endif
 
-// The type is "local", "device" or one of their older names, such as "local_allreduce_cpu".
+// The type is "local", "device" or one of their older names, such as "local_allreduce_cpu"; or
+// "dist_sync", "dist_device_sync" or "dist_async", which docs/distributed.md describes.
 MXNET_DLL int MXKVStoreCreate(const char* type, KVStoreHandle* out);
 MXNET_DLL int MXKVStoreFree(KVStoreHandle handle);
 MXNET_DLL int MXKVStoreGetType(KVStoreHandle handle, const char** type);
@@ -65,7 +66,8 @@ MXNET_DLL int MXKVStoreSetUpdater(KVStoreHandle handle, MXKVStoreUpdater updater
 MXNET_DLL int MXKVStoreSetUpdaterEx(KVStoreHandle handle, MXKVStoreUpdater updater,
                                     MXKVStoreStrUpdater str_updater, void* updater_handle);
 
-// The process is the only worker, of rank 0, and there is no server or scheduler.
+// Every process is a worker, and a store that is not distributed has only this one. None is ever
+// counted as dead, since that ends the job.
 MXNET_DLL int MXKVStoreGetRank(KVStoreHandle handle, int* ret);
 MXNET_DLL int MXKVStoreGetGroupSize(KVStoreHandle handle, int* ret);
 MXNET_DLL int MXKVStoreIsWorkerNode(int* ret);
@@ -74,25 +76,31 @@ MXNET_DLL int MXKVStoreIsSchedulerNode(int* ret);
 MXNET_DLL int MXKVStoreGetNumDeadNode(KVStoreHandle handle, int node_id, int* number,
                                       int timeout_sec DEFAULT(60));
 
-// With nobody to wait for or to tell, these return at once.
+// Waits for all workers.
 MXNET_DLL int MXKVStoreBarrier(KVStoreHandle handle);
+// Changes nothing: a worker that exits with status 0 always waits for the others.
 MXNET_DLL int MXKVStoreSetBarrierBeforeExit(KVStoreHandle handle, int barrier_before_exit);
+
+// Options: type, which is "2bit", "bf16" or "none", and the threshold of "2bit".
+MXNET_DLL int MXKVStoreSetGradientCompression(KVStoreHandle handle, uint32_t num_params,
+                                              const char** keys, const char** vals);
+
+// There are no servers. A distributed store refuses commands, and any other ignores them. The
+// settings are ignored, but a DMLC_ROLE other than "worker" is refused, as running a server is.
 MXNET_DLL int MXKVStoreSendCommmandToServers(KVStoreHandle handle, int cmd_id,
                                              const char* cmd_body);
-
-// Not implemented: parameter servers, sparse arrays and gradient compression.
-typedef void(MXKVStoreServerController)(int head, const char* body, void* controller_handle);
 MXNET_DLL int MXInitPSEnv(uint32_t num_vars, const char** keys, const char** vals);
+typedef void(MXKVStoreServerController)(int head, const char* body, void* controller_handle);
 MXNET_DLL int MXKVStoreRunServer(KVStoreHandle handle, MXKVStoreServerController controller,
                                  void* controller_handle);
+
+// Into row_sparse arrays, each of which gets the rows that one of `row_ids` lists.
 MXNET_DLL int MXKVStorePullRowSparse(KVStoreHandle handle, uint32_t num, const int* keys,
                                      NDArrayHandle* vals, const NDArrayHandle* row_ids,
                                      int priority);
 MXNET_DLL int MXKVStorePullRowSparseEx(KVStoreHandle handle, uint32_t num, const char** keys,
                                        NDArrayHandle* vals, const NDArrayHandle* row_ids,
                                        int priority);
-MXNET_DLL int MXKVStoreSetGradientCompression(KVStoreHandle handle, uint32_t num_params,
-                                              const char** keys, const char** vals);
 
 #ifdef __cplusplus
 }

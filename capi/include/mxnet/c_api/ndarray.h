@@ -88,10 +88,10 @@ MXNET_DLL int MXNDArrayGetGrad(NDArrayHandle handle, NDArrayHandle* out);
 MXNET_DLL int MXNDArraySetGradState(NDArrayHandle handle, int state);
 MXNET_DLL int MXNDArrayGetGradState(NDArrayHandle handle, int* out);
 
-// Every dense array passes.
+// Every dense array passes. A sparse one is also checked when it is first used.
 MXNET_DLL int MXNDArraySyncCheckFormat(NDArrayHandle handle, bool full_check);
 
-// Not implemented: sparse arrays.
+// Sparse arrays start as zeros, and get their parts from MXNDArraySyncCopyFromNDArray.
 MXNET_DLL int MXNDArrayCreateSparseEx(int storage_type, const uint32_t* shape, uint32_t ndim,
                                       int dev_type, int dev_id, int delay_alloc, int dtype,
                                       uint32_t num_aux, int* aux_type, uint32_t* aux_ndims,

@@ -33,10 +33,6 @@ MXNET_DLL int MXImperativeInvokeEx(AtomicSymbolCreator creator, int num_inputs,
                                    int num_params, const char** param_keys, const char** param_vals,
                                    const int** out_stypes);
 
-// MXNet's two other registries, of its oldest functions and of packed calls. Both lists are empty.
-MXNET_DLL int MXListFunctions(uint32_t* out_size, FunctionHandle** out_array);
-MXNET_DLL int MXNetFuncListGlobalNames(int* out_size, const char*** out_array);
-
 #ifdef __cplusplus
 }
 #endif

@@ -120,7 +120,7 @@ MXNET_DLL int MXSymbolInferTypePartial(SymbolHandle sym, uint32_t num_args, cons
                                        const int** out_type_data, uint32_t* aux_type_size,
                                        const int** aux_type_data, int* complete);
 
-// Not implemented: gradients as symbols (bind and call backward), subgraphs and their back ends.
+// The first fails, as in MXNet: bind, and call backward. docs/extensions.md has the back ends.
 MXNET_DLL int MXSymbolGrad(SymbolHandle sym, uint32_t num_wrt, const char** wrt, SymbolHandle* out);
 MXNET_DLL int MXSymbolCutSubgraph(SymbolHandle sym, SymbolHandle** inputs, int* input_size);
 MXNET_DLL int MXGenBackendSubgraph(SymbolHandle sym_handle, const char* backend,

@@ -34,6 +34,8 @@ typedef void* DataIterCreator;
 typedef void* DataIterHandle;
 typedef void* KVStoreHandle;
 typedef void* RecordIOHandle;
+typedef const void* FunctionHandle;
+typedef void* ProfileHandle;
 
 // Points to a DLManagedTensor of dlpack.h.
 typedef void* DLManagedTensorHandle;
@@ -44,9 +46,5 @@ struct MXCallbackList {
   int (**callbacks)(void);
   void** contexts;
 };
-
-// The library makes none of these yet. Programs written for MXNet name them.
-typedef const void* FunctionHandle;
-typedef void* ProfileHandle;
 
 #endif

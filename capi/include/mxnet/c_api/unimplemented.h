@@ -10,8 +10,6 @@ extern "C" {
 #endif
 
 typedef void* RtcHandle;
-typedef void* CudaModuleHandle;
-typedef void* CudaKernelHandle;
 typedef const void* ContextHandle;
 typedef const void* EngineFnPropertyHandle;
 typedef void* EngineVarHandle;
@@ -19,36 +17,7 @@ typedef void (*EngineAsyncFunc)(void*, void*, void*);
 typedef void (*EngineSyncFunc)(void*, void*);
 typedef void (*EngineFuncParamDeleter)(void*);
 
-// MXNet's profiler. MoxieProfile in moxie/moxie.h times a network's kernels.
-MXNET_DLL int MXSetProcessProfilerConfig(int num_params, const char* const* keys,
-                                         const char* const* vals, KVStoreHandle kvstoreHandle);
-MXNET_DLL int MXSetProfilerConfig(int num_params, const char* const* keys, const char* const* vals);
-MXNET_DLL int MXSetProcessProfilerState(int state, int profile_process,
-                                        KVStoreHandle kvStoreHandle);
-MXNET_DLL int MXSetProfilerState(int state);
-MXNET_DLL int MXDumpProcessProfile(int finished, int profile_process, KVStoreHandle kvStoreHandle);
-MXNET_DLL int MXDumpProfile(int finished);
-MXNET_DLL int MXAggregateProfileStatsPrint(const char** out_str, int reset);
-MXNET_DLL int MXAggregateProfileStatsPrintEx(const char** out_str, int reset, int format,
-                                             int sort_by, int ascending);
-MXNET_DLL int MXProcessProfilePause(int paused, int profile_process, KVStoreHandle kvStoreHandle);
-MXNET_DLL int MXProfilePause(int paused);
-MXNET_DLL int MXProfileCreateDomain(const char* domain, ProfileHandle* out);
-MXNET_DLL int MXProfileCreateTask(ProfileHandle domain, const char* task_name, ProfileHandle* out);
-MXNET_DLL int MXProfileCreateFrame(ProfileHandle domain, const char* frame_name,
-                                   ProfileHandle* out);
-MXNET_DLL int MXProfileCreateEvent(const char* event_name, ProfileHandle* out);
-MXNET_DLL int MXProfileCreateCounter(ProfileHandle domain, const char* counter_name,
-                                     ProfileHandle* out);
-MXNET_DLL int MXProfileDestroyHandle(ProfileHandle frame_handle);
-MXNET_DLL int MXProfileDurationStart(ProfileHandle duration_handle);
-MXNET_DLL int MXProfileDurationStop(ProfileHandle duration_handle);
-MXNET_DLL int MXProfileSetCounter(ProfileHandle counter_handle, uint64_t value);
-MXNET_DLL int MXProfileAdjustCounter(ProfileHandle counter_handle, int64_t value);
-MXNET_DLL int MXProfileSetMarker(ProfileHandle domain, const char* instant_marker_name,
-                                 const char* scope);
-
-// Compiling GPU kernels at run time.
+// What rtc.h replaced. These fail in MXNet 1.9.1 too.
 MXNET_DLL int MXRtcCreate(char* name, uint32_t num_input, uint32_t num_output, char** input_names,
                           char** output_names, NDArrayHandle* inputs, NDArrayHandle* outputs,
                           char* kernel, RtcHandle* out);
@@ -57,38 +26,6 @@ MXNET_DLL int MXRtcPush(RtcHandle handle, uint32_t num_input, uint32_t num_outpu
                         uint32_t gridDimY, uint32_t gridDimZ, uint32_t blockDimX,
                         uint32_t blockDimY, uint32_t blockDimZ);
 MXNET_DLL int MXRtcFree(RtcHandle handle);
-MXNET_DLL int MXRtcCudaModuleCreate(const char* source, int num_options, const char** options,
-                                    int num_exports, const char** exports, CudaModuleHandle* out);
-MXNET_DLL int MXRtcCudaModuleFree(CudaModuleHandle handle);
-MXNET_DLL int MXRtcCudaKernelCreate(CudaModuleHandle handle, const char* name, int num_args,
-                                    int* is_ndarray, int* is_const, int* arg_types,
-                                    CudaKernelHandle* out);
-MXNET_DLL int MXRtcCudaKernelFree(CudaKernelHandle handle);
-MXNET_DLL int MXRtcCudaKernelCall(CudaKernelHandle handle, int dev_id, void** args,
-                                  uint32_t grid_dim_x, uint32_t grid_dim_y, uint32_t grid_dim_z,
-                                  uint32_t block_dim_x, uint32_t block_dim_y, uint32_t block_dim_z,
-                                  uint32_t shared_mem);
-
-// MXNet's oldest functions, which are operators here.
-MXNET_DLL int MXGetFunction(const char* name, FunctionHandle* out);
-MXNET_DLL int MXFuncGetInfo(FunctionHandle fun, const char** name, const char** description,
-                            uint32_t* num_args, const char*** arg_names,
-                            const char*** arg_type_infos, const char*** arg_descriptions,
-                            const char** return_type DEFAULT(NULL));
-MXNET_DLL int MXFuncDescribe(FunctionHandle fun, uint32_t* num_use_vars, uint32_t* num_scalars,
-                             uint32_t* num_mutate_vars, int* type_mask);
-MXNET_DLL int MXFuncInvoke(FunctionHandle fun, NDArrayHandle* use_vars, float* scalar_args,
-                           NDArrayHandle* mutate_vars);
-MXNET_DLL int MXFuncInvokeEx(FunctionHandle fun, NDArrayHandle* use_vars, float* scalar_args,
-                             NDArrayHandle* mutate_vars, int num_params, char** param_keys,
-                             char** param_vals);
-
-// Packed calls.
-MXNET_DLL int MXNetFuncGetGlobal(const char* name, void** out);
-MXNET_DLL int MXNetFuncCall(void* func, void* arg_values, int* type_codes, int num_args,
-                            void* ret_val, int* ret_type_code);
-MXNET_DLL int MXNetFuncFree(void* func);
-MXNET_DLL int MXNetObjectFree(void* obj);
 
 // Quantization.
 MXNET_DLL int MXQuantizeSymbol(SymbolHandle sym_handle, SymbolHandle* ret_sym_handle,

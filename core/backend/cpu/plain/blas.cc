@@ -13,6 +13,7 @@
 extern "C" {
 int omp_get_max_threads() { return 1; }
 int omp_get_num_threads() { return 1; }
+void omp_set_num_threads(int) {}
 int omp_get_thread_num() { return 0; }
 int omp_get_num_places() { return 0; }
 int omp_get_place_num_procs(int) { return 0; }

@@ -15,6 +15,8 @@ namespace {
 
 constexpr int kColumns = 4;
 constexpr int kMostRows = 3;
+// What is read in a forward direction, whichever way the whole goes.
+constexpr int64_t kStretchFloats = 64 << 10;
 
 // Of R rows with kColumns rows of the weights, of which the first `count` exist.
 template <int R>
@@ -58,7 +60,7 @@ class DotKernel final : public Kernel {
     const int64_t vectors = ceil_div(columns_, kLanes);
     parallel_for(vectors, tasks_, [&](int64_t first, int64_t last, int) HWY_ATTR {
       const Finisher finisher(epilogue_, arguments);
-      const int64_t stretch = panels_in_cache(depth_);
+      const int64_t stretch = ceil_div(kStretchFloats, depth_ * kLanes);
       for (int64_t done = 0; done < last - first; done += stretch) {
         const int64_t count = std::min(stretch, last - first - done);
         const int64_t start = is_backward ? last - done - count : first + done;

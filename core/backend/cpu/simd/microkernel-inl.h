@@ -76,6 +76,9 @@ template <int R, int V>
 struct Accumulators {
   Vector sums[R][V];
 
+  // GCC gives a default constructor no target, and then cannot inline that of NEON's vectors.
+  HWY_INLINE Accumulators() {}
+
   template <class Visit>
   HWY_INLINE void for_each(const Visit& visit) {
 #pragma GCC unroll 8

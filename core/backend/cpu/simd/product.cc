@@ -323,7 +323,9 @@ namespace moxie::cpu {
 HWY_EXPORT(make_matmul);
 HWY_EXPORT(target);
 
-bool prefers_own_products() { return HWY_DYNAMIC_DISPATCH(target)() == HWY_AVX2; }
+bool prefers_own_products() {
+  return (HWY_DYNAMIC_DISPATCH(target)() & (HWY_AVX2 | HWY_AVX3)) != 0;
+}
 
 bool plan_own_matmul(const prim::Matmul& matmul, KernelPlan& plan) {
   // A longer panel does not stay in L2.
