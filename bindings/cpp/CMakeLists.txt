@@ -13,8 +13,8 @@ foreach(folder ${header_folders})
   endforeach()
 endforeach()
 
-# The generator loads the library, which Python cannot do with a sanitized one.
-if(NOT MOXIE_SANITIZE)
+# The generator loads the library, which Python cannot do with a sanitized or foreign one.
+if(NOT MOXIE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   file(GLOB generator CONFIGURE_DEPENDS ../generator/*.py)
   add_custom_command(
     OUTPUT generated.stamp

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from generator.registry import PUBLIC_PREFIXES, Argument, Operator, Registry, capitalized
+from generator.registry import Argument, Operator, Registry, capitalized
 
 HEADER = "// Generated from the library's registry.\n#pragma once\n\n#include <{}>\n\n"
 TYPES = {
@@ -100,16 +100,7 @@ def function(op: Operator, name: str, struct: str, inputs: list[Argument]) -> st
 
 def ops(registry: Registry) -> Iterator[str]:
     yield HEADER.format("moxie/cpp/operators.h") + "namespace moxie::inline v1::ops {\n\n"
-    # Where two names differ only in spelling, the operator's own name wins over an alias, and then
-    # the one with more arguments.
-    owners: dict[str, Operator] = {}
-    candidates = [(name, op) for op in registry.operators for name in op.names]
-    for name, op in sorted(candidates, key=lambda c: (c[0] != c[1].name, -len(c[1].arguments))):
-        if name[0] != "_" or name.startswith(PUBLIC_PREFIXES):
-            owners.setdefault(snake_case(name), op)
-    for op in registry.operators:
-        if not (names := [name for name, owner in owners.items() if owner is op]):
-            continue
+    for op, names in registry.by_spelling(snake_case):
         struct = pascal_case(names[0])
         yield from attribute_struct(op, struct)
         # A layer's symbol makes variables for the inputs that are left out, and a switch such as

@@ -4,7 +4,6 @@ import html
 from collections.abc import Iterable, Iterator
 
 from generator.registry import (
-    PUBLIC_PREFIXES,
     Argument,
     Operator,
     Registry,
@@ -13,7 +12,6 @@ from generator.registry import (
 )
 
 HEADER = "// Generated from the library's registry.\npackage ai.moxie.javaapi;\n\n"
-RESERVED = {"var": "vari", "type": "typeOf"}
 TYPES = {
     "input": "T",
     "input_list": "java.util.List<T>",
@@ -49,7 +47,7 @@ def javadoc(text: str, parameters: Iterable[tuple[str, str]] = ()) -> str:
 
 
 def field(argument: Argument) -> str:
-    return camel_case(RESERVED.get(argument.name, argument.name))
+    return camel_case(argument.jvm_name)
 
 
 def setter(owner: str, argument: Argument) -> Iterator[str]:
@@ -106,16 +104,8 @@ def ops(registry: Registry) -> Iterator[str]:
         "attributes. Set the others on its result, and then get the output."
     )
     yield "public final class Ops {\nprivate Ops() {}\n"
-    # Where two names differ only in spelling, the operator's own name wins over an alias, and then
-    # the one with more arguments.
-    owners: dict[str, Operator] = {}
-    candidates = [(name, op) for op in registry.operators for name in op.names]
-    for name, op in sorted(candidates, key=lambda c: (c[0] != c[1].name, -len(c[1].arguments))):
-        if name[0] != "_" or name.startswith(PUBLIC_PREFIXES):
-            owners.setdefault(camel_case(name), op)
-    for op in registry.operators:
-        if methods := [method for method, owner in owners.items() if owner is op]:
-            yield from builder(op, methods)
+    for op, methods in registry.by_spelling(camel_case):
+        yield from builder(op, methods)
     yield "}\n"
 
 
@@ -136,12 +126,8 @@ def iterators(registry: Registry) -> Iterator[str]:
     yield "}\n"
 
 
-def old_field(argument: Argument) -> str:
-    return RESERVED.get(argument.name, argument.name)
-
-
 def old_parameters(arguments: Iterable[Argument]) -> list[str]:
-    return [f"{OLD_TYPES[each.type]} {old_field(each)}" for each in arguments]
+    return [f"{OLD_TYPES[each.type]} {each.jvm_name}" for each in arguments]
 
 
 def takes_object(op: Operator) -> bool:
@@ -150,12 +136,12 @@ def takes_object(op: Operator) -> bool:
 
 def old_method(name: str, op: Operator) -> str:
     prefix = "po." if takes_object(op) else ""
-    pairs = "".join(f', "{each.name}", {prefix}{old_field(each)}' for each in op.attributes)
-    inputs = ", ".join(prefix + old_field(each) for each in op.inputs)
+    pairs = "".join(f', "{each.name}", {prefix}{each.jvm_name}' for each in op.attributes)
+    inputs = ", ".join(prefix + each.jvm_name for each in op.inputs)
     if takes_object(op):
         doc, parameters = javadoc(op.doc), [f"{name}Param po"]
     else:
-        doc = javadoc(op.doc, [(old_field(each), each.description) for each in op.arguments])
+        doc = javadoc(op.doc, [(each.jvm_name, each.description) for each in op.arguments])
         parameters = [*old_parameters(op.arguments), "NDArray out"]
     return (
         f"{doc}public static NDArray[] {name}({', '.join(parameters)}) {{\n"
@@ -165,9 +151,9 @@ def old_method(name: str, op: Operator) -> str:
 
 
 def old_constructor(name: str, op: Operator, given: list[Argument]) -> Iterator[str]:
-    yield javadoc(op.doc, [(old_field(each), each.description) for each in given])
+    yield javadoc(op.doc, [(each.jvm_name, each.description) for each in given])
     yield f"public {name}Param({', '.join(old_parameters(given))}) {{\n"
-    yield from (f"  this.{old_field(each)} = {old_field(each)};\n" for each in given)
+    yield from (f"  this.{each.jvm_name} = {each.jvm_name};\n" for each in given)
     yield "}\n"
 
 
@@ -182,7 +168,7 @@ def old_parameter_class(name: str, op: Operator) -> Iterator[str]:
     if (needed := [each for each in required if f"use_{each.name}" not in switches]) != required:
         yield from old_constructor(name, op, needed)
     for argument in (*op.arguments, out):
-        spelling, member = OLD_TYPES[argument.type], old_field(argument)
+        spelling, member = OLD_TYPES[argument.type], argument.jvm_name
         doc, suffix = javadoc(argument.description), capitalized(member)
         yield f"{spelling} {member};\n"
         yield f"{doc}public {spelling} get{suffix}() {{\n  return {member};\n}}\n"

@@ -3,12 +3,15 @@
 import ctypes
 import json
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 # Operators under these prefixes are for users, though their names start with an underscore.
 PUBLIC_PREFIXES = ("_contrib_", "_image_", "_linalg_", "_random_", "_sample_")
+# Scala's keywords, and what MXNet's Java and Scala packages call those arguments.
+JVM_RESERVED = {"var": "vari", "type": "typeOf"}
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,10 @@ class Argument:
     @property
     def is_input(self) -> bool:
         return self.type in ("input", "input_list")
+
+    @property
+    def jvm_name(self) -> str:
+        return JVM_RESERVED.get(self.name, self.name)
 
     @property
     def description(self) -> str:
@@ -61,6 +68,21 @@ class Registry:
         return {
             name: op for name, op in named.items() if name.islower() or name.lower() not in named
         }
+
+    def by_spelling(self, spell: Callable[[str], str]) -> Iterator[tuple[Operator, list[str]]]:
+        """The public operators, each with those of its names that it owns in a language's spelling.
+
+        Where two are spelled alike, an operator's own name wins over an alias, and then the
+        operator with more arguments.
+        """
+        owners: dict[str, Operator] = {}
+        candidates = [(name, op) for op in self.operators for name in op.names]
+        for name, op in sorted(candidates, key=lambda c: (c[0] != c[1].name, -len(c[1].arguments))):
+            if name[0] != "_" or name.startswith(PUBLIC_PREFIXES):
+                owners.setdefault(spell(name), op)
+        for op in self.operators:
+            if names := [name for name, owner in owners.items() if owner is op]:
+                yield op, names
 
 
 def camel_case(name: str) -> str:

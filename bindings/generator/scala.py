@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from generator.registry import Argument, Operator, Registry
 
 HEADER = "// Generated from the library's registry.\npackage ai.moxie\n\n"
-RESERVED = {"var": "vari", "type": "typeOf"}
 TYPES = {
     "bool": "Boolean",
     "int32": "Int",
@@ -40,16 +39,12 @@ SYMBOLS = Kind(
 )
 
 
-def field(argument: Argument) -> str:
-    return RESERVED.get(argument.name, argument.name)
-
-
 def scaladoc(text: str, arguments: Iterable[Argument] = ()) -> str:
     def plain(words: str) -> str:
         marks = {ord(mark): f"&#{ord(mark)};" for mark in "*@\\$[]{}^_,'`="}
         return html.escape(words, quote=False).translate(marks)
 
-    tags = "".join(f"\n * @param {field(each)} {plain(each.description)}" for each in arguments)
+    tags = "".join(f"\n * @param {each.jvm_name} {plain(each.description)}" for each in arguments)
     return f"/** {plain(text)}{tags}\n */\n"
 
 
@@ -67,13 +62,13 @@ def parameter(kind: Kind, op: Operator, argument: Argument) -> str:
     else:
         spelling = TYPES[argument.type]
         spelling = spelling if argument.required else f"Option[{spelling}] = None"
-    return f"{field(argument)}: {spelling}"
+    return f"{argument.jvm_name}: {spelling}"
 
 
 def call(kind: Kind, op: Operator, values: Iterable[Argument]) -> str:
     names = " ".join(each.name for each in op.arguments)
     target = kind.call.format(f'"{op.name}", "{names}"')
-    return f"Calls.{target}({', '.join(map(field, values))})"
+    return f"Calls.{target}({', '.join(each.jvm_name for each in values)})"
 
 
 def typed(kind: Kind, name: str, op: Operator, body: str = "") -> str:
@@ -101,7 +96,8 @@ def sampler(kind: Kind, name: str, of_numbers: Operator, of_tensors: Operator) -
     own = [replace(each, type="parameter", required=False) for each in of_tensors.inputs]
     merged = replace(of_numbers, arguments=(*own, *of_numbers.arguments[len(own) :]))
     body = (
-        f"if (Calls.holdsTensors({field(own[0])})) {call(kind, of_tensors, of_tensors.arguments)}\n"
+        f"if (Calls.holdsTensors({own[0].jvm_name})) "
+        f"{call(kind, of_tensors, of_tensors.arguments)}\n"
         f"  else {call(kind, of_numbers, merged.arguments)}"
     )
     return typed(kind, name, merged, body)

@@ -251,6 +251,21 @@ void predictors_share_weights_between_threads() {
   EXPECT_ERROR("is float16", half(Floats{1}));
 }
 
+void sparse_arrays_multiply_and_come_apart() {
+  const Array x =
+      Array::csr(Array::from({5, 7}), Array::from({2, 0}), Array::from({0, 1, 2}), {2, 3});
+  EXPECT(x.copy().storage() == Storage::kCsr && Value(x).text.starts_with("sparse float32(2, 3)"));
+  EXPECT_NEAR(ops::dot(x, Array::from({1, 2, 3}, {3, 1})).to_vector(), {15, 7});
+  EXPECT((x * 2).sparse_parts()[1].to_vector<int64_t>() == std::vector<int64_t>({2, 0}));
+  EXPECT_NEAR(Array::row_sparse(Array::from({4}), Array::from({1}), {3}).to_vector(), {0, 4, 0});
+  EXPECT_ERROR("found 3", Array::row_sparse(Array::from({4}), Array::from({3}), {3}));
+}
+
+void the_profiler_names_operators() {
+  EXPECT_WORDS(profile("trace.json", [] { ops::tanh(Array::zeros({2})); }), "tanh");
+  EXPECT(std::ifstream("trace.json").get() == '{');
+}
+
 void memory_is_flat() {
   const Predictor predictor = line_predictor();
   const auto layer = nn::Layer::custom([](const auto& x, const auto&) { return x[0] * x[0]; });
@@ -271,5 +286,7 @@ int main() {
                     CASE(a_module_steps_as_worked_out), CASE(a_fit_learns_stops_and_resumes),
                     CASE(own_iterators_metrics_and_buckets), CASE(exceptions_come_out_of_callbacks),
                     CASE(layers_train_plainly_and_compiled),
-                    CASE(predictors_share_weights_between_threads), CASE(memory_is_flat)});
+                    CASE(predictors_share_weights_between_threads),
+                    CASE(sparse_arrays_multiply_and_come_apart), CASE(the_profiler_names_operators),
+                    CASE(memory_is_flat)});
 }

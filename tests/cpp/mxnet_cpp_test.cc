@@ -204,7 +204,8 @@ void symbols_and_executors() {
   EXPECT_ERROR("'fc'", net.GetInternals()["fc"]);
   const Symbol twice = square("a", square("a", Symbol("x")));
   EXPECT_NEAR(evaluate(twice.GetInternals()["a_output"], NDArray(Floats{3})), {9});
-  EXPECT_ERROR("not implemented", net.GetBackendSymbol("TensorRT"));
+  EXPECT_ERROR("'TensorRT'", net.GetBackendSymbol("TensorRT"));
+  EXPECT(net.GetBackendSymbol("MKLDNN").ListArguments() == net.ListArguments());
   EXPECT_ERROR("not implemented", contrib::InitTensorRTParams(net, nullptr, nullptr));
   EXPECT_ERROR("null", Symbol().ListArguments());
   EXPECT_ERROR("expected enough shapes", net.SimpleBind(kCpu, {}));

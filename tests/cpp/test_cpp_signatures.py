@@ -116,8 +116,8 @@ def test_types_enumerators_and_defaults_are_those_of_mxnet(operators, tmp_path):
     output_of(*CXX, "-std=c++17", f"-I{BUILD}/include", source, *library, "-o", tmp_path / "all")
     errors = output_of(tmp_path / "all", cwd=tmp_path)
     refused = {line.split()[0] for line in errors.splitlines()}
-    # They need a registered name, sparse arrays, and an output.
-    assert refused == {"Custom", "cast_storage", "reset_arrays"}, errors
+    # They need a registered name, and an output.
+    assert refused == {"Custom", "reset_arrays"}, errors
     for op in operators.keys() - refused:
         nodes = json.loads((tmp_path / op).read_text())["nodes"]
         for argument in defaulted[op]:

@@ -61,9 +61,12 @@ class KVStore {
     call(MXKVStorePullEx, moxie_detail::c_strings({key}), {*CHECK_NOTNULL(out)}, priority);
   }
 
-  /// It runs in this process, whatever `local` says.
+  /// It runs in the workers, whatever `local` says. "dist_async" takes only the library's own.
   static void SetOptimizer(std::unique_ptr<Optimizer> optimizer, bool /*local*/ = false) {
-    moxie_detail::check(MXKVStoreSetUpdater(handle(), update, CHECK_NOTNULL(optimizer).get()));
+    auto* const builtin = dynamic_cast<MoxieBuiltinOptimizer*>(CHECK_NOTNULL(optimizer).get());
+    moxie_detail::check(builtin && GetType().find("async") != std::string::npos
+                            ? MoxieKVStoreSetOptimizer(handle(), builtin->native())
+                            : MXKVStoreSetUpdater(handle(), update, optimizer.get()));
     state().optimizer = std::move(optimizer);
   }
 

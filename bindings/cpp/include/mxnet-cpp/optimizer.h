@@ -89,6 +89,17 @@ class MoxieBuiltinOptimizer : public Optimizer {
       : Optimizer(begin_num_update), type_(type), defaults_(defaults) {}
 
  private:
+  friend class KVStore;
+
+  // For a store that applies it without calling back, and so without a schedule.
+  MoxieOptimizer native() {
+    if (lrScheduler_) moxie_detail::fail("an asynchronous store cannot follow an LRScheduler");
+    configure();
+    moxie_detail::check(
+        MoxieOptimizerSetLearningRate(optimizer_.handle(), type_ == "adadelta" ? 1 : GetLR_(0)));
+    return optimizer_.handle();
+  }
+
   // The library's optimizers are fixed, apart from their rate.
   void configure() {
     applied_["lr"] = params_["lr"];

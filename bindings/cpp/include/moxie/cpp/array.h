@@ -65,7 +65,11 @@ struct Device {
 /// What a backward pass does with an array's gradient.
 enum class GradientMode { kWrite = 1, kAdd = 3 };
 
-/// A dense array. Copies, slices and reshapes share its elements, as pointers do; `copy` does not.
+/// Which elements an array stores: all, some whole rows, or some entries of a matrix.
+enum class Storage { kDense, kRowSparse, kCsr };
+
+/// An array, dense unless it is made otherwise. Copies, slices and reshapes share its elements, as
+/// pointers do; `copy` does not.
 class Array : public ownership::Handle<NDArrayHandle, MXNDArrayFree> {
  public:
   using Handle::Handle;
@@ -91,6 +95,30 @@ class Array : public ownership::Handle<NDArrayHandle, MXNDArrayFree> {
     return from(std::span(values), shape);
   }
 
+  /// Row i has the values from indptr[i] up to indptr[i + 1], in the ascending columns `indices`.
+  static Array csr(const Array& values, const Array& indices, const Array& indptr,
+                   const Shape& shape) {
+    return detail::invoke<Array>("_csr_from_parts",
+                                 {values.handle(), indices.handle(), indptr.handle()},
+                                 {{"shape", shape}})
+        .at(0);
+  }
+  /// Stores these rows, at ascending positions.
+  static Array row_sparse(const Array& rows, const Array& indices, const Shape& shape) {
+    return detail::invoke<Array>("_row_sparse_from_parts", {rows.handle(), indices.handle()},
+                                 {{"shape", shape}})
+        .at(0);
+  }
+  /// Copies of what those two take.
+  std::vector<Array> sparse_parts() const {
+    if (storage() == Storage::kDense) detail::fail("expected a sparse array, found a dense one");
+    return detail::invoke<Array>(storage() == Storage::kCsr ? "_csr_parts" : "_row_sparse_parts",
+                                 {handle()}, {});
+  }
+
+  Storage storage() const {
+    return static_cast<Storage>(detail::ask<int>(MXNDArrayGetStorageType, handle()));
+  }
   Shape shape() const { return detail::shape_of(handle()); }
   int64_t size() const { return detail::product(shape()); }
   DType dtype() const { return static_cast<DType>(detail::ask<int>(MXNDArrayGetDType, handle())); }
@@ -133,6 +161,9 @@ class Array : public ownership::Handle<NDArrayHandle, MXNDArrayFree> {
 
   Array copy() const { return copy(device()); }
   Array copy(Device device) const {
+    if (storage() != Storage::kDense && device == this->device()) {
+      return detail::invoke<Array>("_copy", {handle()}, {}).at(0);
+    }
     Array result = allocate(shape(), dtype(), device);
     result.assign(*this);
     return result;
@@ -177,6 +208,10 @@ class Array : public ownership::Handle<NDArrayHandle, MXNDArrayFree> {
   /// As in "float32(2, 2) [1, 2, 3, 4]". It shows at most 100 elements.
   friend std::ostream& operator<<(std::ostream& out, const Array& array) {
     const int64_t shown = std::min<int64_t>(array.size(), 100);
+    if (array.storage() != Storage::kDense) {
+      return out << "sparse " << array.dtype() << detail::text_of(array.shape()) << " of "
+                 << array.sparse_parts()[0];
+    }
     out << array.dtype() << detail::text_of(array.shape()) << " [";
     const Array first = array.reshape({-1}).slice(0, shown).astype(DType::kFloat64);
     const char* separator = "";

@@ -1,8 +1,7 @@
 // Modules: a symbol with its parameters, and the loops that train and run it.
 #pragma once
 
-#include <moxie/cpp/iterator.h>
-#include <moxie/cpp/training.h>
+#include <moxie/cpp/kvstore.h>
 
 namespace moxie::inline v1 {
 
@@ -11,7 +10,7 @@ struct ModuleOptions {
   Names data{"data"};
   Names labels{"softmax_label"};
   Names fixed{};      ///< Parameters that are not trained.
-  Options options{};  ///< device, work_load_list, grad_req and inputs_need_grad.
+  Options options{};  ///< device, work_load_list, grad_req, inputs_need_grad and precision.
 };
 
 /// What a fit tells its callbacks.
@@ -85,6 +84,8 @@ class Module : public ownership::Handle<MoxieModule, MoxieModuleFree> {
   void set_optimizer(const Optimizer& optimizer) const {
     call(MoxieModuleSetOptimizer, optimizer.handle());
   }
+  /// With a distributed store, it trains together with the other workers' modules.
+  void set_kvstore(const KVStore& store) const { call(MoxieModuleSetKVStore, store.handle()); }
   /// Copies, named "arg:NAME" and "aux:NAME".
   NamedArrays parameters() const {
     return detail::ask_named<Array, NamedArrays>(MoxieModuleGetParameters, handle());

@@ -1,6 +1,7 @@
 // Layers, losses and trainers. docs/layers.md lists the layers and their options.
 #pragma once
 
+#include <moxie/cpp/kvstore.h>
 #include <moxie/cpp/training.h>
 
 namespace moxie::inline v1::nn {
@@ -167,6 +168,10 @@ class Trainer : public ownership::Handle<MoxieTrainer, MoxieTrainerFree> {
   /// step is an error, unless such ones are ignored.
   void step(int64_t batch_size, bool ignores_stale = false) const {
     detail::check(MoxieTrainerStep(handle(), batch_size, ignores_stale));
+  }
+  /// With a distributed store, each step applies the gradients of all workers.
+  void set_kvstore(const KVStore& store) const {
+    detail::check(MoxieTrainerSetKVStore(handle(), store.handle()));
   }
   void save_state(const std::string& path) const {
     detail::check(MoxieTrainerSaveState(handle(), detail::c_string(path)));

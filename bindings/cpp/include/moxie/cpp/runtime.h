@@ -12,6 +12,25 @@ inline void seed(int value) { detail::check(MXRandomSeed(value)); }
 inline void set_thread_count(int count) { detail::check(MXSetNumOMPThreads(count)); }
 inline void wait_all() { detail::check(MXNDArrayWaitAll()); }
 
+/// Calls `body`, writes a trace that Perfetto opens, and gives tables of time and memory.
+template <class Body>
+std::string profile(const std::string& trace_path, Body&& body) {
+  const char* const key = "filename";
+  const char* text = detail::c_string(trace_path);
+  detail::check(MXSetProfilerConfig(1, &key, &text));
+  detail::check(MXAggregateProfileStatsPrint(&text, 1));
+  detail::check(MXSetProfilerState(1));
+  try {
+    body();
+  } catch (...) {
+    MXDumpProfile(1);
+    throw;
+  }
+  detail::check(MXDumpProfile(1));
+  detail::check(MXAggregateProfileStatsPrint(&text, 1));
+  return text;
+}
+
 /// The modes of the calling thread.
 struct Modes {
   bool recording = true;  ///< Operators are remembered for `Array::backward`.
