@@ -6,11 +6,7 @@ target_link_libraries(moxie_jni PRIVATE moxie dlpack::dlpack)
 set_target_properties(moxie_jni PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
 
 # What the jar carries, and unpacks when it is loaded.
-set(folder ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
-file(GLOB libraries RELATIVE ${folder} ${folder}/libmoxie_*.so)
-list(APPEND libraries libmoxie.so libmoxie_jni.so)
-list(REMOVE_DUPLICATES libraries)
-list(SORT libraries)
+set(libraries ${runtime_libraries} libmoxie_jni.so)
 list(JOIN libraries "\n" lines)
 file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/libraries.txt CONTENT "${lines}\n")
 configure_file(activate.in activate @ONLY)

@@ -26,6 +26,15 @@
         <includes>
           <include>libmoxie*.so</include>
         </includes>
+        <excludes>
+          <exclude>libmoxie_cuda.so</exclude>
+          <exclude>libmoxie_mpi.so</exclude>
+        </excludes>
+      </resource>
+      <!-- `make package` writes these. -->
+      <resource>
+        <directory>${moxie.build}/licenses</directory>
+        <targetPath>META-INF</targetPath>
       </resource>
       <resource>
         <directory>${moxie.build}/bindings/java</directory>

@@ -17,6 +17,16 @@
     <module>launcher</module>
   </modules>
 
+  <profiles>
+    <!-- Apart, so that building the others downloads nothing of Spark. -->
+    <profile>
+      <id>spark</id>
+      <modules>
+        <module>spark</module>
+      </modules>
+    </profile>
+  </profiles>
+
   <properties>
     <scala.binary>2.13</scala.binary>
     <scala.version>2.13.18</scala.version>

@@ -24,7 +24,6 @@ EXAMPLES = ROOT / "examples/java"
 GERMAN = ["-Duser.language=de", "-Duser.country=DE"]
 JAVA = [*ACTIVATED, "java", "-Xcheck:jni", *GERMAN]
 ROWS = 300
-ORANGE = (250, 120, 10)
 PLAIN = {k: v for k, v in os.environ.items() if k not in ("CLASSPATH", "MOXIE_LIBRARY_DIR")}
 
 

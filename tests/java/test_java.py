@@ -14,7 +14,6 @@ from harness.packages import ACTIVATED, guide_blocks, output_of
 from java.java_support import (
     EXAMPLES,
     JAVA,
-    ORANGE,
     assert_same_as_cli,
     assert_trains_and_serves,
     build_maven_project,
@@ -24,19 +23,9 @@ from java.java_support import (
     save_colour_classifier,
     save_detector,
     service,
-    write_stripes,
 )
 
-
-@pytest.fixture(autouse=True)
-def in_folder_with_photo(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Image.new("RGB", (200, 100), ORANGE).save("photo.png")
-
-
-@pytest.fixture(scope="module")
-def mnist(tmp_path_factory):
-    return write_stripes(tmp_path_factory.mktemp("mnist"))
+pytestmark = pytest.mark.usefixtures("photo")
 
 
 @pytest.fixture(scope="module")
@@ -71,14 +60,14 @@ def test_classify_images():
     ]
 
 
-def test_detect_objects():
+def test_detect_objects(photo):
     save_detector()
     # Without -Xcheck:jni, which warns about the JDK's own font code.
     program = [*ACTIVATED, "java", "-Djava.awt.headless=true", EXAMPLES / "DetectObjects.java"]
     name, *numbers = re.findall(r"[\w.]+", output_of(*program, "net", 0, 8, "photo.png", "out.png"))
     assert name == "green"
     np.testing.assert_allclose(np.float32(numbers), [0.48, 0.25, 0.25, 0.75, 0.75], atol=1e-6)
-    is_drawn = (np.array(Image.open("out.png")) != ORANGE).any(axis=2)
+    is_drawn = (np.array(Image.open("out.png")) != photo).any(axis=2)
     assert is_drawn[75, 150] and is_drawn[29:45, 54:100].any() and not is_drawn[60, 100]
 
 
@@ -100,8 +89,8 @@ def test_measure_latency():
     assert re.fullmatch(r"(p\d\d \d+\.\d{4} ms\n){3}", report)
 
 
-def test_process_image():
-    expected = (np.array(ORANGE) / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+def test_process_image(photo):
+    expected = (np.array(photo) / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
     np.testing.assert_allclose(json.loads(example("ProcessImage", "photo.png")), expected, 1e-4)
 
 

@@ -6,14 +6,9 @@ import pytest
 
 from harness import ROOT
 from harness.packages import guide_blocks, output_of
-from java.java_support import maven, plain_java, write_stripes
-from scala.scala_support import EXAMPLES, OLD_STYLE, OLD_STYLE_PRINTS
+from java.java_support import maven, plain_java
+from scala.scala_support import EXAMPLES, OLD_STYLE, OLD_STYLE_PRINTS, PLUGIN
 
-PLUGIN = """<plugin>
-  <groupId>net.alchim31.maven</groupId><artifactId>scala-maven-plugin</artifactId>
-  <version>4.10.0</version>
-  <configuration><recompileMode>all</recompileMode><scalaVersion>{}</scalaVersion></configuration>
-</plugin>"""
 SCALA_3 = """<dependency>
   <groupId>org.scala-lang</groupId><artifactId>scala3-library_3</artifactId><version>3.3.7</version>
 </dependency>"""
@@ -39,9 +34,9 @@ def test_a_new_maven_project_trains_lenet_on_fashion_mnist(tmp_path, dependency)
 
 
 @pytest.mark.parametrize("version", ["2.12.20", "3.3.7"])
-def test_other_versions_of_scala_run_the_programs(tmp_path, dependency, version):
+def test_other_versions_of_scala_run_the_programs(tmp_path, mnist, dependency, version):
     wanted = dependency + SCALA_3 if version[0] == "3" else dependency.replace("2.13", "2.12")
     java = build_project(tmp_path, version, wanted)
-    report = output_of(*java, "example.old.OldStyle", write_stripes(tmp_path), 0)
+    report = output_of(*java, "example.old.OldStyle", mnist, 0)
     assert report.split() == OLD_STYLE_PRINTS
     assert abs(float(output_of(*java, "TrainGan").split()[-1]) - 3) < 0.5

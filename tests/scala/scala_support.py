@@ -8,3 +8,8 @@ EXAMPLES = ROOT / "examples/scala"
 OLD_STYLE = ROOT / "tests/scala/OldStyle.scala"
 OLD_STYLE_PRINTS = ["true", "20", "1.5"]
 SCALA = [*ACTIVATED, "scala", "-J-Xcheck:jni", *GERMAN]
+PLUGIN = """<plugin>
+  <groupId>net.alchim31.maven</groupId><artifactId>scala-maven-plugin</artifactId>
+  <version>4.10.0</version>
+  <configuration><recompileMode>all</recompileMode><scalaVersion>{}</scalaVersion></configuration>
+</plugin>"""

@@ -1,43 +1,43 @@
 import re
+import shutil
 import subprocess
 from pathlib import Path
+from zipfile import ZipFile
 
+import mxnet as mx
 import pytest
-from PIL import Image
 
 from harness import BUILD, ROOT
 from harness.packages import ACTIVATED, guide_blocks, output_of
 from java.java_support import (
     JAVA,
-    ORANGE,
     assert_same_as_cli,
     assert_trains_and_serves,
     save_colour_classifier,
     save_detector,
-    write_stripes,
 )
 from scala.scala_support import EXAMPLES, OLD_STYLE, OLD_STYLE_PRINTS, SCALA
 
+LIB = BUILD / "bindings/scala/lib"
 
-@pytest.fixture(autouse=True)
-def in_folder_with_photo(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Image.new("RGB", (200, 100), ORANGE).save("photo.png")
+pytestmark = pytest.mark.usefixtures("photo")
 
 
 @pytest.fixture(scope="module")
-def mnist(tmp_path_factory):
-    return write_stripes(tmp_path_factory.mktemp("mnist"))
-
-
-@pytest.fixture(scope="module")
-def compiled(tmp_path_factory):
-    """The command that runs an object. One run of the compiler serves all the programs."""
+def classes(tmp_path_factory):
+    """One run of the compiler serves all the programs."""
     folder = tmp_path_factory.mktemp("classes")
-    others = [ROOT / "tests/scala/SameAsCli.scala", ROOT / "benchmarks/epoch/Epoch.scala"]
+    own = [ROOT / "tests/scala" / name for name in ["SameAsCli.scala", "Subclasses.scala"]]
+    others = [*own, ROOT / "benchmarks/epoch/Epoch.scala"]
     flags = ["-J-XX:TieredStopAtLevel=1", "-Xlint", "-Werror", "-d", folder]
     output_of(*ACTIVATED, "scalac", *flags, *EXAMPLES.glob("*.scala"), *others)
-    return [*JAVA, "-cp", f"{folder}:{BUILD}/bindings/scala/lib/*"]
+    return folder
+
+
+@pytest.fixture(scope="module")
+def compiled(classes):
+    """The command that runs an object."""
+    return [*JAVA, "-cp", f"{classes}:{LIB}/*"]
 
 
 def run(*arguments):
@@ -67,6 +67,33 @@ def test_detect_objects(compiled):
 
 def test_train_gan(compiled):
     assert abs(float(output_of(*compiled, "TrainGan").split()[-1]) - 3) < 0.5
+
+
+def test_subclasses_in_one_jar_with_moxie_are_called(classes):
+    shutil.copy(LIB / "moxie-scala_2.13.jar", "all.jar")
+    with ZipFile("all.jar", "a") as jar:
+        for path in classes.glob("ai/moxie/*.class"):
+            jar.write(path, path.relative_to(classes))
+    report = output_of(*JAVA, "-cp", f"all.jar:{LIB}/*", "ai.moxie.Subclasses")
+    assert report.split() == ["iterator", "metric", "scheduler"]
+
+
+def test_records_go_to_mxnet_and_back():
+    records = {3: "née".encode(), 1: b"", 2: b"two"}
+    theirs = mx.recordio.MXIndexedRecordIO("in.idx", "in.rec", "w")
+    for key, record in records.items():
+        theirs.write_idx(key, record)
+    theirs.close()
+    Path("prog.scala").write_text("""
+        import ai.moxie._
+        val in = new MXIndexedRecordIO("in.idx", "in.rec", MXRecordIO.IORead)
+        val out = new MXIndexedRecordIO("out.idx", "out.rec", MXRecordIO.IOWrite)
+        for (key <- in.keys().toList.reverse) out.writeIdx(key, in.readIdx(key) + "!")
+        out.close()""")
+    output_of(*SCALA, "prog.scala")
+    ours = mx.recordio.MXIndexedRecordIO("out.idx", "out.rec", "r")
+    assert ours.keys == [2, 1, 3]
+    assert all(ours.read_idx(key) == record + b"!" for key, record in records.items())
 
 
 def test_a_program_in_a_package_gets_its_arguments_and_gives_its_status(mnist):

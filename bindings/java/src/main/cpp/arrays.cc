@@ -81,6 +81,8 @@ const Natives natives(
                  return get_list<Longs, int, const int64_t*>(MXNDArrayGetShapeEx64, array);
                }),
         method("arrayDType", [](Handle array) { return get<int>(MXNDArrayGetDType, array); }),
+        method("arrayStorage",
+               [](Handle array) { return get<int>(MXNDArrayGetStorageType, array); }),
         method("arrayContext",
                [](Handle array) {
                  Ints context(2);

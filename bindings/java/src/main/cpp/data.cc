@@ -100,6 +100,23 @@ const Natives natives(
         method("storeRank", [](Handle store) { return get<int>(MXKVStoreGetRank, store); }),
         method("storeSize", [](Handle store) { return get<int>(MXKVStoreGetGroupSize, store); }),
         method("storeBarrier", [](Handle store) { check(MXKVStoreBarrier(store)); }),
+        method("storeSetCompression",
+               [](Handle store, const Texts& keys, const Texts& values) {
+                 check(MXKVStoreSetGradientCompression(store, keys.size(), keys.data(),
+                                                       values.data()));
+               }),
+        method("storeSetOptimizer",
+               [](Handle store, Handle optimizer) {
+                 check(MoxieKVStoreSetOptimizer(store, optimizer));
+               }),
+        method("iteratorShard",
+               [](Handle iterator, int index, int count) {
+                 check(MoxieDataIterShard(iterator, index, count));
+               }),
+        method("moduleSetStore",
+               [](Handle module, Handle store) { check(MoxieModuleSetKVStore(module, store)); }),
+        method("trainerSetStore",
+               [](Handle trainer, Handle store) { check(MoxieTrainerSetKVStore(trainer, store)); }),
         method("storeInit",
                [](Handle store, const Texts& keys, Handles arrays) {
                  check(MXKVStoreInitEx(store, keys.size(), keys.data(), arrays.data()));

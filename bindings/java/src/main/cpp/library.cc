@@ -14,7 +14,7 @@ int free_as(void* handle) {
 }
 
 // In the order of NativeResource.Kind.
-constexpr std::array<int (*)(void*), 17> kFreeFunctions = {
+constexpr std::array<int (*)(void*), 19> kFreeFunctions = {
     MXNDArrayFree,
     MXSymbolFree,
     MXExecutorFree,
@@ -22,6 +22,8 @@ constexpr std::array<int (*)(void*), 17> kFreeFunctions = {
     MXPredFree,
     MXDataIterFree,
     MXKVStoreFree,
+    MXRecordIOReaderFree,
+    MXRecordIOWriterFree,
     free_as<MoxieInitializer, MoxieInitializerFree>,
     free_as<MoxieOptimizer, MoxieOptimizerFree>,
     free_as<MoxieUpdater, MoxieUpdaterFree>,
@@ -47,8 +49,22 @@ const Natives natives(
         method("liveBytes", [] { return get<int64_t>(MoxieGetLiveBytes); }),
         method("liveHandles", [] { return get<int64_t>(MoxieGetLiveHandles); }),
         method("seed", [](int seed) { check(MXRandomSeed(seed)); }),
+        method("seedDevice",
+               [](int seed, int type, int id) { check(MXRandomSeedContext(seed, type, id)); }),
         method("setThreads", [](int count) { check(MXSetNumOMPThreads(count)); }),
         method("gpuCount", [] { return get<int>(MXGetGPUCount); }),
+        method("profilerConfigure",
+               [](const Texts& keys, const Texts& values) {
+                 check(MXSetProfilerConfig(keys.size(), keys.data(), values.data()));
+               }),
+        method("profilerRun", [](bool on) { check(MXSetProfilerState(on ? 1 : 0)); }),
+        method("profilerDump", [](bool finished) { check(MXDumpProfile(finished ? 1 : 0)); }),
+        method("profilerTables",
+               [](bool resets) {
+                 const char* tables = nullptr;
+                 check(MXAggregateProfileStatsPrint(&tables, resets ? 1 : 0));
+                 return std::string(tables);
+               }),
     });
 
 }  // namespace

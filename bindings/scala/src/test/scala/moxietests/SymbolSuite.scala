@@ -142,6 +142,17 @@ class SymbolSuite extends Suite {
     assert(layer("composed", Map("x" -> hidden)).name == "composed" && layer.name == "fc")
   }
 
+  test("a callback sees an executor's outputs until it is removed") {
+    val executor =
+      Symbol.api.relu(Some(x), name = "r").bind(Context.cpu(), Map("x" -> vector(-8, 6)))
+    var seen = List.empty[(String, List[Float])]
+    executor.setMonitorCallback((name, array) => seen :+= name -> array.toArray.toList)
+    executor.forward()
+    executor.setMonitorCallback(null)
+    executor.forward()
+    assert(seen == List("r_output" -> List(0f, 6f)))
+  }
+
   test("a monitor sees an executor's arrays in every other batch") {
     val executor =
       Symbol.api.relu(Some(x), name = "r").bind(Context.cpu(), Map("x" -> vector(-8, 6, 0, 0)))

@@ -33,6 +33,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -228,6 +230,30 @@ class ModuleTest {
     long bytes = Moxie.liveBytes();
     Checks.assertLeavesNothing(upAndDown);
     assertTrue(Moxie.liveBytes() <= bytes);
+  }
+
+  @Test
+  void trainingAndPredictingOnAPoolLeaveMemoryFlat() throws Exception {
+    ExecutorService pool = Executors.newFixedThreadPool(4);
+    Symbol symbol = classifier(Symbol.variable("data"));
+    long[] bytes = new long[2];
+    long[] handles = new long[2];
+    for (int half = 0; half < 2; half++) {
+      for (int round = 0; round < 50; round++) {
+        Module module = pool.submit(() -> new Module(symbol)).get();
+        BuiltinIter batches = batches(true);
+        pool.submit(() -> module.fit(batches).run()).get();
+        NDArray scores = pool.submit(() -> module.predict(points)).get();
+        assertEquals(2 * ROWS, scores.size());
+        pool.submit(scores::close).get();
+        pool.submit(module::close).get();
+        pool.submit(batches::close).get();
+      }
+      bytes[half] = Moxie.liveBytes();
+      handles[half] = Moxie.liveHandles();
+    }
+    pool.shutdown();
+    assertTrue(bytes[1] <= bytes[0] && handles[1] <= handles[0]);
   }
 
   @Test

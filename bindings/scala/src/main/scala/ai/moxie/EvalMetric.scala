@@ -49,7 +49,12 @@ class BuiltinMetric(name: String, kind: String, options: (String, Any)*) extends
   override def get: (Array[String], Array[Float]) = (Array(name), Array(native.get.toFloat))
 
   // A subclass may override anything, and so has to be called back.
-  override private[moxie] def peer = if (Java.isOwn(this)) native else super.peer
+  override private[moxie] def peer = if (BuiltinMetric.Own(getClass)) native else super.peer
+}
+
+private object BuiltinMetric {
+  private val Own = Set[Class[_]](classOf[BuiltinMetric], classOf[Accuracy], classOf[TopKAccuracy],
+    classOf[F1], classOf[Perplexity], classOf[MAE], classOf[MSE], classOf[RMSE])
 }
 
 /** The share of labels that have the highest score. */

@@ -50,10 +50,17 @@ final class Executor private[moxie] (symbol: Symbol, bind: => javaapi.Executor)
       kwargs: Map[String, Shape]): Executor = new Executor(graph,
     bound.reshape(Java.inputs(DataDesc.of(kwargs)), partialShaping, allowUpSizing))
 
-  private[moxie] def showOutputs(watcher: (String, NDArray) => Unit): Unit =
-    bound.setMonitor((name, array) => watcher(name, NDArray.lent(array)), false)
+  /** Shows every operator's outputs during each forward pass. Null ends this. */
+  def setMonitorCallback(callback: MXMonitorCallback): Unit =
+    if (callback == null) bound.setMonitor(null, false)
+    else bound.setMonitor((name, array) => callback.invoke(name, NDArray.lent(array)), false)
 
   def debugStr: String = bound.debugStr
+}
+
+/** Sees one output of an operator. The array is disposed of afterwards. */
+trait MXMonitorCallback {
+  def invoke(name: String, arr: NDArray): Unit
 }
 
 private[moxie] object Executor {

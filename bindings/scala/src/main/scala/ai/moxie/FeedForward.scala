@@ -71,21 +71,20 @@ class FeedForward(symbol: Symbol, ctx: Array[Context] = Context.cpu(), numEpoch:
       batchEndCallback: BatchEndCallback = null, logger: Logger = null,
       workLoadList: Seq[Float] = null, kvStoreType: String = null): Unit = {
     require(numEpoch >= 0, s"expected a numEpoch of at least 0, found $numEpoch")
-    val store = Option[AnyRef](kvStoreType).orElse(Option(kvStore)).map {
-      case store: KVStore => store.`type`
-      case name           => name.toString
-    }
     // Unlike a module, this counts batches from 1.
     val afterBatch = Option(batchEndCallback).map[BatchEndCallback](callback =>
       (epoch, batch, metric) => callback.invoke(epoch, batch + 1, metric))
     val settings = new FitParams()
       .setEvalMetric(evalMetric)
       .setOptimizer(optimizer)
-      .setKVStore(store.orNull)
       .setBeginEpoch(beginEpoch)
       .setEpochEndCallback(epochEndCallback)
       .setBatchEndCallback(afterBatch.orNull)
       .setMonitor(monitor.orNull)
+    Option[AnyRef](kvStoreType).orElse(Option(kvStore)).foreach {
+      case store: KVStore => settings.setKVStore(store)
+      case name           => settings.setKVStore(name.toString)
+    }
     val trained = open(trainData, initializer, Option(workLoadList).map(_.toVector))
     Option(logger).foreach(trained.logger = _)
     trainData.reset()
@@ -146,7 +145,7 @@ object FeedForward {
     def setAuxParams(auxParams: Map[String, NDArray]): Builder = set(fit.setAuxParams(auxParams))
     def setBeginEpoch(beginEpoch: Int): Builder = set(fit.setBeginEpoch(beginEpoch))
     def setEvalMetric(metric: EvalMetric): Builder = set(fit.setEvalMetric(metric))
-    def setKVStore(kv: KVStore): Builder = setKVStore(kv.`type`)
+    def setKVStore(kv: KVStore): Builder = set(fit.setKVStore(kv))
     def setKVStore(kv: String): Builder = set(fit.setKVStore(kv))
     def setEpochEndCallback(epochEndCallback: EpochEndCallback): Builder =
       set(fit.setEpochEndCallback(epochEndCallback))
@@ -161,7 +160,8 @@ object FeedForward {
     def build(): FeedForward = {
       require(trainData != null, "expected a call of setTrainData before build")
       val model = setup()
-      model.fit(trainData, evalData, fit.evalMetric, fit.kvstore, fit.epochEndCallback.orNull,
+      val store = fit.store.getOrElse[AnyRef](fit.kvstore)
+      model.fit(trainData, evalData, fit.evalMetric, store, fit.epochEndCallback.orNull,
         fit.batchEndCallback.orNull, logger, workLoadList)
       model
     }

@@ -46,11 +46,4 @@ private[moxie] object Java {
     map(arrays.map { case (name, array) => name -> array.peer })
 
   def inputs(inputs: Iterable[DataDesc]): ju.List[javaapi.DataDesc] = list(inputs.map(_.peer))
-
-  /** Whether its class is one of ours, and so does just what its native peer does. A user's class
-    * may be declared in our package, or be packed into one jar with it.
-    */
-  def isOwn(value: AnyRef): Boolean =
-    Set("ai.moxie", "ai.moxie.io")(value.getClass.getPackageName) &&
-      value.getClass.getProtectionDomain == getClass.getProtectionDomain
 }

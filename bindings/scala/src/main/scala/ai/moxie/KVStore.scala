@@ -1,5 +1,8 @@
 package ai.moxie
 
+import ai.moxie.io.BuiltinIter
+import ai.moxie.optimizer.BuiltinOptimizer
+
 /** Sums arrays from several devices, and hands values out to them, by key. Priorities have no
   * effect.
   */
@@ -49,7 +52,29 @@ final class KVStore private (private[moxie] val peer: javaapi.KVStore) extends N
   /** Sets what later pushes do. */
   def setUpdater(updater: MXKVStoreUpdater): Unit = peer.setUpdateRule((key, sum, stored) =>
     updater.update(indices(key), NDArray.lent(sum), NDArray.lent(stored)))
-  def setOptimizer(optimizer: Optimizer): Unit = setUpdater(Optimizer.getUpdater(optimizer))
+
+  /** "dist_async" takes only the library's optimizers, and none of your own schedulers. */
+  def setOptimizer(optimizer: Optimizer): Unit =
+    if (isAsynchronous) {
+      val opened = BuiltinOptimizer.of(optimizer).openForStore()
+      try peer.setOptimizer(opened)
+      finally opened.close()
+    } else setUpdater(Optimizer.getUpdater(optimizer))
+
+  /** Has gradients sent as "bf16", as "2bit" with this threshold, or with "none" as they are. */
+  def setGradientCompression(kind: String, threshold: Double = 0.5): Unit =
+    peer.setGradientCompression(kind, threshold)
+
+  /** Leaves the iterator only this worker's part of each batch of all workers. */
+  def shard(batches: BuiltinIter): BuiltinIter = {
+    peer.shard(batches.peer)
+    batches
+  }
+
+  private def isAsynchronous = `type`.contains("async")
+
+  /** How many workers' gradients go into one update. */
+  private[moxie] def summedWorkers: Int = if (isAsynchronous) 1 else numWorkers
 
   def `type`: String = peer.`type`
   def rank: Int = peer.rank
@@ -59,6 +84,6 @@ final class KVStore private (private[moxie] val peer: javaapi.KVStore) extends N
 
 object KVStore {
 
-  /** A store of type "local" or "device". */
+  /** A store of type "local", "device", "dist_sync", "dist_device_sync" or "dist_async". */
   def create(name: String = "local"): KVStore = new KVStore(new javaapi.KVStore(name))
 }

@@ -21,7 +21,7 @@ class Monitor(interval: Int, statFunc: NDArray => NDArray = null) {
   private var step = 0
 
   def install(exe: Executor): Unit = {
-    exe.showOutputs(note)
+    exe.setMonitorCallback(note(_, _))
     watch(exe)(exe.argDict.toList)
   }
 

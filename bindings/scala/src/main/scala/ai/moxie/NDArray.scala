@@ -4,7 +4,7 @@ import scala.collection.immutable.ListMap
 
 import ai.moxie.DType.DType
 
-/** A dense, row-major array on a device. Its arithmetic broadcasts. */
+/** A row-major array on a device, dense or [[SparseNDArray$ sparse]]. Its arithmetic broadcasts. */
 sealed class NDArray private[moxie] (private[moxie] val peer: javaapi.NDArray,
     private[moxie] val lineage: Lineage)
     extends Tensor[NDArray] {
@@ -42,6 +42,19 @@ sealed class NDArray private[moxie] (private[moxie] val peer: javaapi.NDArray,
   def asType(dtype: DType): NDArray = NDArray.of(peer.asType(DType.peerOf(dtype)))
   def copyTo(other: NDArray): NDArray = other.set(this)
   def copyTo(ctx: Context): NDArray = NDArray.of(peer.copyTo(ctx.peer))
+
+  def sparseFormat: SparseFormat.SparseFormat = SparseFormat(peer.storageType.ordinal)
+  def isSparse: Boolean = sparseFormat != SparseFormat.DEFAULT
+
+  /** These two give copies. The format is by default `ROW_SPARSE`. */
+  def toSparse(sfOption: Option[SparseFormat.SparseFormat] = None): NDArray =
+    op("cast_storage", "stype" -> sfOption.getOrElse(SparseFormat.ROW_SPARSE).toString)()
+  def toDense: NDArray = NDArray.of(peer.asStorage(javaapi.StorageType.DEFAULT))
+
+  /** Copies of the parts of a sparse array. Only a csr one has the last. */
+  def getData: NDArray = SparseNDArray.part(this, 0)
+  def getIndices: NDArray = SparseNDArray.part(this, 1)
+  def getIndptr: NDArray = SparseNDArray.part(this, 2)
 
   /** This if it is on the device, and otherwise a copy there. */
   def asInContext(context: Context): NDArray =

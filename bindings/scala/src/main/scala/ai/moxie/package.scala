@@ -6,6 +6,9 @@ package object moxie {
   /** An error of the engine, under MXNet's name for it. */
   type MXNetError = javaapi.MoxieException
 
+  /** Any array may be sparse. */
+  type SparseNDArray = NDArray
+
   /** The same object, so that importing both is not ambiguous. */
   val SymbolConversions: NDArrayConversions.type = NDArrayConversions
 }

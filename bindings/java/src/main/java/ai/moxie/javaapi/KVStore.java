@@ -3,7 +3,7 @@ package ai.moxie.javaapi;
 import java.util.Collections;
 import java.util.List;
 
-/** Sums arrays from several devices, and hands values out to them, by key. */
+/** Sums arrays from several devices and workers, and hands values out to them, by key. */
 public final class KVStore extends NativeResource {
   /** Decides what a push does. The arrays are closed afterwards. */
   @FunctionalInterface
@@ -14,7 +14,7 @@ public final class KVStore extends NativeResource {
 
   private Callback rule;
 
-  /** Makes a store of type "local" or "device". */
+  /** Makes a store of type "local", "device", "dist_sync", "dist_device_sync" or "dist_async". */
   public KVStore(String type) {
     super(Kind.STORE, Native.storeCreate(type));
   }
@@ -46,6 +46,26 @@ public final class KVStore extends NativeResource {
       rule.close();
     }
     rule = next;
+  }
+
+  /** Has later pushes apply the optimizer, which is the only rule that "dist_async" takes. */
+  public void setOptimizer(Optimizer optimizer) {
+    Native.storeSetOptimizer(this, optimizer);
+  }
+
+  /** Has gradients sent as "bf16", as "2bit" with this threshold, or with "none" as they are. */
+  public void setGradientCompression(String type, double threshold) {
+    String[] keys = {"type", "threshold"};
+    Native.storeSetCompression(this, keys, new String[] {type, Double.toString(threshold)});
+  }
+
+  /** Leaves one of the library's iterators only this worker's part of each batch of all workers. */
+  public DataIter shard(DataIter batches) {
+    if (!(batches instanceof BuiltinIter)) {
+      throw new IllegalArgumentException("expected one of the library's iterators to shard");
+    }
+    Native.iteratorShard((BuiltinIter) batches, rank(), numWorkers());
+    return batches;
   }
 
   /** Returns the type that the store was made with. */

@@ -113,6 +113,12 @@ public final class Module extends NativeResource {
     return this;
   }
 
+  /** With a distributed store, has the module train together with the other workers' modules. */
+  public Module setKVStore(KVStore store) {
+    Native.moduleSetStore(this, store);
+    return this;
+  }
+
   /** Returns the optimizer, or null if there is none. */
   public Optimizer getOptimizer() {
     long handle = Native.moduleOptimizer(this);
@@ -303,6 +309,12 @@ public final class Module extends NativeResource {
     /** Sets whether the gradients of the data are computed too. */
     public Builder inputsNeedGrad(boolean needed) {
       options.put("inputs_need_grad", needed);
+      return this;
+    }
+
+    /** Sets the type of products and activations: float16 or bfloat16 for mixed precision. */
+    public Builder precision(DType type) {
+      options.put("precision", type);
       return this;
     }
 

@@ -14,6 +14,11 @@ public final class Moxie {
     Native.seed(seed);
   }
 
+  /** Seeds one device and leaves the others alone. Devices with the same seed draw alike. */
+  public static void seed(int seed, Context context) {
+    Native.seedDevice(seed, context.deviceTypeid(), context.deviceId());
+  }
+
   /** Sets how many cores the whole process may use. */
   public static void setThreads(int count) {
     Native.setThreads(count);

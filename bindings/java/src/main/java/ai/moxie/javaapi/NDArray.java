@@ -11,8 +11,8 @@ import java.util.Map;
 import java.util.function.IntFunction;
 
 /**
- * A dense, row-major array on a device. Wherever a context or a dtype is null, it is the CPU or
- * float32.
+ * A row-major array on a device, which is dense unless {@link Sparse} made it. Wherever a context
+ * or a dtype is null, it is the CPU or float32.
  *
  * <p>{@link Ops} has the operators. The static ones that this class inherits are the same in
  * MXNet's spelling.
@@ -288,6 +288,16 @@ public class NDArray extends NDArrayBase {
   /** Returns the type of the elements. */
   public DType dtype() {
     return DType.fromId(Native.arrayDType(this));
+  }
+
+  /** Returns how the elements are stored. */
+  public StorageType storageType() {
+    return StorageType.values()[Native.arrayStorage(this)];
+  }
+
+  /** Returns a copy that is stored in another way. */
+  public NDArray asStorage(StorageType storage) {
+    return apply("cast_storage", List.of(this), Map.of("stype", storage));
   }
 
   /** Returns the device. */

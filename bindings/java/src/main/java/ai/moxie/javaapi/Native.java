@@ -25,9 +25,19 @@ final class Native {
 
   static native void seed(int seed);
 
+  static native void seedDevice(int seed, int deviceType, int deviceId);
+
   static native void setThreads(int count);
 
   static native int gpuCount();
+
+  static native void profilerConfigure(String[] keys, String[] values);
+
+  static native void profilerRun(boolean on);
+
+  static native void profilerDump(boolean finished);
+
+  static native String profilerTables(boolean resets);
 
   // arrays.cc
 
@@ -36,6 +46,8 @@ final class Native {
   static native long[] arrayShape(NativeResource array);
 
   static native int arrayDType(NativeResource array);
+
+  static native int arrayStorage(NativeResource array);
 
   static native int[] arrayContext(NativeResource array);
 
@@ -247,6 +259,20 @@ final class Native {
 
   static native long iteratorBatchCount(NativeResource iterator);
 
+  static native long recordReaderCreate(String path);
+
+  static native Object recordReaderRead(NativeResource reader);
+
+  static native void recordReaderSeek(NativeResource reader, long position);
+
+  static native long recordWriterCreate(String path);
+
+  static native void recordWriterWrite(NativeResource writer, byte[] record);
+
+  static native long recordWriterPosition(NativeResource writer);
+
+  static native void recordWriterFinish(NativeResource writer);
+
   static native long storeCreate(String type);
 
   static native String storeType(NativeResource store);
@@ -256,6 +282,16 @@ final class Native {
   static native int storeSize(NativeResource store);
 
   static native void storeBarrier(NativeResource store);
+
+  static native void storeSetCompression(NativeResource store, String[] keys, String[] values);
+
+  static native void storeSetOptimizer(NativeResource store, NativeResource optimizer);
+
+  static native void iteratorShard(NativeResource iterator, int index, int count);
+
+  static native void moduleSetStore(NativeResource module, NativeResource store);
+
+  static native void trainerSetStore(NativeResource trainer, NativeResource store);
 
   static native void storeInit(NativeResource store, String[] keys, NativeResource[] arrays);
 

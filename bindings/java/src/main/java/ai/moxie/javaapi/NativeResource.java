@@ -21,6 +21,8 @@ public abstract class NativeResource implements AutoCloseable {
     PREDICTOR,
     ITERATOR,
     STORE,
+    RECORD_READER,
+    RECORD_WRITER,
     INITIALIZER,
     OPTIMIZER,
     UPDATER,

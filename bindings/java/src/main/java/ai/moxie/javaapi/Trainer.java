@@ -28,6 +28,12 @@ public final class Trainer extends NativeResource {
         optimizer, Options.strings(parameters.keySet()), toArray(parameters.values()));
   }
 
+  /** With a distributed store, has each step apply the gradients of all workers. */
+  public Trainer setKVStore(KVStore store) {
+    Native.trainerSetStore(this, store);
+    return this;
+  }
+
   /** Updates the parameters from the last backward pass, dividing gradients by the batch size. */
   public void step(int batchSize) {
     step(batchSize, false);

@@ -9,6 +9,10 @@ abstract class BuiltinIter private[io] (private[moxie] val peer: javaapi.Builtin
   // What `hasNext` has read ahead belongs to no scope until `next` hands it out.
   private var ahead: Option[Option[javaapi.DataBatch]] = None
 
+  /** False for a subclass of the user's, which may override anything. */
+  private[moxie] def isUnchanged =
+    getClass == classOf[MXDataIter] || getClass == classOf[NDArrayIter]
+
   private[io] def peek: Option[javaapi.DataBatch] = ahead.getOrElse {
     val batch = Option(peer.nextBatch)
     batch.foreach(arraysOf(_).foreach(javaapi.ResourceScope.detach(_)))

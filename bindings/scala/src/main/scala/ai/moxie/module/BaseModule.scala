@@ -160,17 +160,21 @@ abstract class BaseModule private[module] () extends CompoundResource with Loops
   /** Sets the optimizer, unless there is one and `forceInit` is false.
     *
     * @param kvstore
-    *   must be a type of store, though the module sums its devices' gradients itself
+    *   a type of store; with a distributed one, the module trains together with the other workers'
     * @param resetOptimizer
     *   whether gradients are divided by the batch size, or scaled as the optimizer says
     */
   def initOptimizer(kvstore: String = "local", optimizer: Optimizer = new SGD,
       resetOptimizer: Boolean = true, forceInit: Boolean = false): Unit =
     if (forceInit || !optimizerInitialized) {
-      Option(kvstore).foreach(KVStore.create(_).dispose())
+      val store = KVStore.create(Option(kvstore).getOrElse("local"))
+      val scale =
+        try {
+          native.setKVStore(store.peer)
+          batchScale.map(_ / store.summedWorkers)
+        } finally store.dispose()
       val builtin = BuiltinOptimizer.of(optimizer)
-      val opened =
-        owned(builtin.open(if (resetOptimizer) batchScale else Some(builtin.gradientScale)))
+      val opened = owned(builtin.open(if (resetOptimizer) scale else Some(builtin.gradientScale)))
       native.setOptimizer(opened)
       def named(key: Either[Int, String]) = key.left.map(paramNames).merge
       for ((key, factor) <- builtin.lrMult) native.setRateMultiplier(named(key), factor.toDouble)

@@ -11,11 +11,12 @@ import ai.moxie._
   */
 class BucketingModule(symGen: AnyRef => (Symbol, IndexedSeq[String], IndexedSeq[String]),
     defaultBucketKey: AnyRef, contexts: Array[Context] = Context.cpu(),
-    workLoadList: Option[IndexedSeq[Float]] = None, fixedParamNames: Option[Set[String]] = None)
+    workLoadList: Option[IndexedSeq[Float]] = None, fixedParamNames: Option[Set[String]] = None,
+    precision: DType.DType = DType.Float32)
     extends BaseModule {
   private val default = {
     val (symbol, data, labels) = symGen(defaultBucketKey)
-    owned(new Module(symbol, data, labels, contexts, workLoadList, fixedParamNames))
+    owned(new Module(symbol, data, labels, contexts, workLoadList, fixedParamNames, precision))
   }
 
   // The library knows a key by its position here.

@@ -11,6 +11,7 @@ class FitParams extends Chained {
   private[moxie] var batchEndCallback, evalEndCallback,
       evalBatchEndCallback: Option[BatchEndCallback] = None
   private[moxie] var kvstore = "local"
+  private[moxie] var store = Option.empty[KVStore]
   private[moxie] var optimizer: Optimizer = new SGD
   private[moxie] var initializer: Initializer = new Uniform(0.01f)
   private[moxie] var argParams, auxParams: Map[String, NDArray] = _
@@ -29,7 +30,14 @@ class FitParams extends Chained {
     set(this.evalEndCallback = Option(evalEndCallback))
   def setEvalBatchEndCallback(evalBatchEndCallback: BatchEndCallback): FitParams =
     set(this.evalBatchEndCallback = Option(evalBatchEndCallback))
-  def setKVStore(kvStore: String): FitParams = set(this.kvstore = kvStore)
+  def setKVStore(kvStore: String): FitParams = set {
+    kvstore = kvStore
+    store = None
+  }
+  def setKVStore(kvStore: KVStore): FitParams = set {
+    kvstore = kvStore.`type`
+    store = Some(kvStore)
+  }
   def setOptimizer(optimizer: Optimizer): FitParams = set(this.optimizer = optimizer)
   def setInitializer(initializer: Initializer): FitParams = set(this.initializer = initializer)
   def setArgParams(argParams: Map[String, NDArray]): FitParams = set(this.argParams = argParams)

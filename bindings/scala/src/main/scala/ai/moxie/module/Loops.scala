@@ -24,6 +24,7 @@ trait Loops {
       setParams(argParams, auxParams, allowMissing)
     initParams(initializer, argParams, auxParams, allowMissing, forceInit)
     initOptimizer(kvstore, optimizer)
+    store.foreach(chosen => native.setKVStore(chosen.peer))
     monitor.foreach(installMonitor)
 
     var started = System.nanoTime
@@ -112,7 +113,7 @@ trait Loops {
     }
 
   private def batchesOf(data: DataIter, resets: Boolean): javaapi.DataIter = data match {
-    case builtin: BuiltinIter if resets && Java.isOwn(builtin) =>
+    case builtin: BuiltinIter if resets && builtin.isUnchanged =>
       builtin.forgetAhead()
       builtin.peer
     case _ =>

@@ -22,7 +22,11 @@ abstract class Layer private[nn] () extends NativeResource with Chained {
 
   /** Fills the parameters that have no value, each as soon as an input has settled its shape. */
   def initialize(initializer: Initializer = new Xavier): this.type =
-    set(peer.initialize(initializer.peerForLayers))
+    initialize(initializer, Context.defaultCtx)
+
+  /** Likewise, on this device. */
+  def initialize(initializer: Initializer, ctx: Context): this.type =
+    set(peer.initialize(initializer.peerForLayers, java.util.Map.of("device", ctx.toString)))
 
   /** Makes the layer run as one program, which is faster, or go back to single operators. */
   def compile(active: Boolean = true): this.type = set(peer.setCompiled(active))
@@ -151,6 +155,9 @@ final class Trainer(layer: Layer, optimizer: Optimizer) extends CompoundResource
     builtin.prepare(rule, updates)
     trainer.step(batchSize, ignoreStaleGradients)
   }
+
+  /** With a distributed store, has each step apply the gradients of all workers. */
+  def setKVStore(store: KVStore): Unit = { val _ = trainer.setKVStore(store.peer) }
 
   def saveStates(path: String): Unit = trainer.save(path)
   def loadStates(path: String): Unit = trainer.load(path)

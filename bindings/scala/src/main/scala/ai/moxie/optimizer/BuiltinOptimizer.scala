@@ -13,8 +13,9 @@ class BuiltinOptimizer(kind: String, rate: Float, wd: Float = 0, clipGradient: F
   Option(lrScheduler).foreach(_.baseLR = rate)
 
   private val (schedule, userScheduler) = lrScheduler match {
-    case factor: FactorScheduler if Java.isOwn(factor) => (factor.options, None)
-    case other                                         => (Nil, Option(other))
+    case factor: FactorScheduler if factor.getClass == classOf[FactorScheduler] =>
+      (factor.options, None)
+    case other => (Nil, Option(other))
   }
 
   private[moxie] def gradientScale = rescaleGrad
@@ -23,6 +24,11 @@ class BuiltinOptimizer(kind: String, rate: Float, wd: Float = 0, clipGradient: F
     val common = Map("learning_rate" -> rate, "wd" -> wd, "clip_gradient" -> clipGradient)
     javaapi.Optimizer
       .create(kind, Java.options(options ++ common ++ schedule + ("rescale_grad" -> scale)))
+  }
+
+  private[moxie] def openForStore(): javaapi.Optimizer = {
+    require(userScheduler.isEmpty, "an asynchronous store cannot follow a scheduler of your own")
+    open(Some(gradientScale))
   }
 
   /** A user's scheduler sets the rate before each update. */
