@@ -2,13 +2,13 @@
 
 R_BUILD := $(abspath $(BUILD))/bindings/r
 R_PACKAGE := $(R_BUILD)/moxie
-R_FILES := bindings/r examples/r $(wildcard tests/r/*.R tests/conformance/*.R benchmarks/epoch/*.R)
+R_FILES := bindings/r examples/r $(shell find tests benchmarks -name '*.R')
 # conda's R finds its compiler on the PATH.
 CONDA_R = PATH="$$PATH:$(abspath .deps/$(1)/bin)" $(abspath .deps/$(1)/bin)/R
 # A package works only in the R that it was installed for, so the user's own comes first.
 OWN_R ?= $(filter-out $(realpath .deps/r/bin/R),$(realpath $(shell command -v R)))
 R_FOR_USER := $(or $(OWN_R),$(call CONDA_R,r))
-R_LIBRARIES = $(filter-out %_jni.so,$(wildcard $(BUILD)/lib/libmoxie*.so))
+R_LIBRARIES = $(addprefix $(BUILD)/lib/,$(file <$(BUILD)/libraries.txt))
 
 # These take an R, a folder and options.
 R_INSTALL = rm -rf $(2) && mkdir -p $(2) && \
@@ -28,7 +28,8 @@ bindings-r: r-sources $(if $(OWN_R),,install-r)
 test-r: bindings-r install-r install-r-tools
 	@$(call R_CHECK,$(call CONDA_R,r),$(R_BUILD)/check,--no-tests)
 	@$(call R_INSTALL,$(call CONDA_R,r-tools),$(R_BUILD)/test-library,--no-docs --no-byte-compile)
-	cd $(R_PACKAGE)/tests && R_LIBS=$(R_BUILD)/test-library $(abspath .deps/r-tools/bin)/Rscript testthat.R
+	cd $(R_PACKAGE)/tests && R_LIBS=$(R_BUILD)/test-library \
+	  env --default-signal=INT $(abspath .deps/r-tools/bin)/Rscript testthat.R
 
 test-long-r: bindings-r install-oracle
 	scripts/install-debian-r .deps/r-debian
@@ -37,6 +38,7 @@ test-long-r: bindings-r install-oracle
 	$(PYTEST) tests/r/long_r.py
 
 lint-r: install-r-tools install-lint r-sources
+	$(LINT)/shellcheck bindings/r/configure
 	.deps/r-tools/bin/air format --check $(R_FILES)
 	.deps/r-tools/bin/Rscript bindings/r/lint.R $(R_FILES)
 	$(LINT)/clang-tidy --quiet bindings/r/src/*.c -- -Icapi/include -isystem .deps/r-tools/lib/R/include
@@ -49,7 +51,7 @@ r-sources: install-bindings library
 	@$(MAKE) --silent $(R_PACKAGE)/DESCRIPTION
 
 # A source package that carries the library. Folders are listed too, so that deletions count.
-$(R_PACKAGE)/DESCRIPTION: VERSION $(R_LIBRARIES) \
+$(R_PACKAGE)/DESCRIPTION: VERSION $(wildcard $(R_LIBRARIES)) \
   $(shell find bindings/r capi/include $(wildcard $(BUILD)/generated/r))
 	rm -rf $(R_PACKAGE)
 	mkdir -p $(R_PACKAGE)/inst/lib
@@ -57,7 +59,7 @@ $(R_PACKAGE)/DESCRIPTION: VERSION $(R_LIBRARIES) \
 	cp -r capi/include $(R_PACKAGE)/inst
 	cp $(R_LIBRARIES) $(R_PACKAGE)/inst/lib
 	(cd $(R_PACKAGE) && ls inst/lib/*) >$(R_PACKAGE)/BinaryFiles
-	sed 's/@VERSION@/$(file <VERSION)/' bindings/r/DESCRIPTION >$@
+	sed 's/^Version:.*/Version: $(file <VERSION)/' bindings/r/DESCRIPTION >$@
 
 $(R_BUILD)/activate: $(R_PACKAGE)/DESCRIPTION $(R_BUILD)/own-r $(or $(OWN_R),.deps/r/installed.yml)
 	$(call R_INSTALL,$(R_FOR_USER),$(R_BUILD)/library)

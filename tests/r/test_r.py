@@ -13,10 +13,7 @@ from harness.arrays import assert_close, write_idx
 from harness.mxnet_module import MXNetModule
 from harness.packages import guide_blocks, output_of
 
-
-@pytest.fixture(autouse=True)
-def in_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_folder")
 
 
 @pytest.fixture(scope="module")

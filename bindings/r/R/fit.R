@@ -9,10 +9,18 @@ data_argument <- function(symbol) {
 }
 
 # The module lasts until the caller returns.
-open_module <- function(network, inputs, labels, ctx, fixed = NULL, frame = parent.frame()) {
+open_module <- function(
+  network,
+  inputs,
+  labels,
+  ctx,
+  precision,
+  fixed = NULL,
+  frame = parent.frame()
+) {
   devices <- vapply(as_list(ctx %||% mx.ctx.default()), function(x) format(as_context(x)), "")
   first <- as_list(network)[[1]]
-  options <- c(device = toString(devices))
+  options <- c(device = toString(devices), precision = toString(precision))
   module <- scoped(.Call(C_module_create, first, inputs, labels, fixed, options), frame)
   if (is.list(network)) scoped(.Call(C_module_with_buckets, module, network), frame) else module
 }
@@ -104,16 +112,16 @@ fit_network <- function(network, job, inputs, labels, states = NULL) {
   symbol <- as_list(network)[[1]]
   first <- as_whole(job$begin.round, "begin.round")
   last <- as_whole(job$num.round, "num.round", first - 1)
-  if (is.character(job$kvstore)) {
-    scoped(.Call(C_store_create, job$kvstore))
-  }
+  store <- store_handle(job$kvstore)
   module <- open_module(
     network,
     inputs,
     labels,
     job$ctx,
+    job$precision,
     intersect(job$fixed.param, setdiff(arguments(symbol), c(inputs, labels)))
   )
+  .Call(C_module_set_store, module, store)
   set_parameters(module, job, c(inputs, labels), TRUE, job$allow.extra.params)
   optimizer <- start_optimizer(job$optimizer)
   initializer <- scoped(initializer_handle(job$initializer))

@@ -48,7 +48,7 @@ field_names <- function(iterator) {
 }
 
 open_iterator <- function(name, options) {
-  is_path <- grepl("csv$|^path|^image$|^label$|^mean.img$", names_of(options))
+  is_path <- grepl("csv$|libsvm$|^path|^image$|^label$|^mean.img$", names_of(options))
   options[is_path] <- lapply(options[is_path], function(x) if (!is.null(x)) path.expand(x))
   native_iterator(.Call(C_iterator_create, name, as_options(options)))
 }
@@ -66,7 +66,9 @@ as_examples <- function(x, what) {
   if (is.factor(x)) {
     x <- as.integer(x) - 1L
   }
-  if (!is.mx.ndarray(x)) {
+  if (is_sparse_matrix(x)) {
+    check_sparse_examples(x, what)
+  } else if (!is.mx.ndarray(x)) {
     require_that((is.numeric(x) || is.logical(x)) && length(x) > 0, what, "numbers", x)
     if (anyNA(x) || max(x) == Inf || min(x) == -Inf) {
       fail_at_row(x, !is.finite(x), what, "finite numbers")

@@ -1,7 +1,8 @@
-# Key-value stores, which sum arrays over devices.
+# Key-value stores, which sum arrays over devices and workers.
 
 mx.kv.create <- function(type = "local") {
   handle <- .Call(C_store_create, type)
+  place <- .Call(C_store_place, handle)
   # `arrays` has one for each key, or such a list for each device.
   send <- function(keys, arrays, action) {
     arrays <- as.list(unlist(as_list(arrays)))
@@ -13,7 +14,20 @@ mx.kv.create <- function(type = "local") {
   self <- list2env(
     parent = emptyenv(),
     x = list(
+      .handle = handle,
       type = type,
+      rank = place[1],
+      num.workers = place[2],
+      barrier = function() invisible(.Call(C_store_barrier, handle)),
+      set.compression = function(type, threshold = 0.5) {
+        options <- as_options(list(type = type, threshold = threshold))
+        invisible(.Call(C_store_set_compression, handle, options))
+      },
+      shard = function(iter) {
+        require_that(!is.null(handle_of(iter)), "iter", "one of the library's iterators", iter)
+        .Call(C_iterator_shard, handle_of(iter), place)
+        invisible(iter)
+      },
       update.on.kvstore = FALSE,
       init = function(keys, weights) {
         invisible(send(keys, weights, function(...) .Call(C_store_init, handle, ..1, ..2)))
@@ -29,6 +43,14 @@ mx.kv.create <- function(type = "local") {
       },
       set.optimizer = function(optimizer) {
         running <- start_optimizer(optimizer)
+        if (grepl("async", type, fixed = TRUE)) {
+          if (!is.null(optimizer$scheduler)) {
+            fail("an asynchronous store cannot follow a scheduler that is written in R")
+          }
+          .Call(C_store_set_optimizer, handle, running$handle)
+          self$update.on.kvstore <- TRUE
+          return(invisible(TRUE))
+        }
         updater <- .Call(C_updater_create, running$handle)
         counts <- integer()
         .Call(C_store_set_updater, handle, function(about, sum, stored) {
@@ -43,4 +65,12 @@ mx.kv.create <- function(type = "local") {
   )
   self <- structure(self, class = "MXKVStore")
   self
+}
+
+# Takes a store, its type or NULL. One that is made here lasts until the caller returns.
+store_handle <- function(kvstore, frame = parent.frame()) {
+  if (inherits(kvstore, "MXKVStore")) {
+    return(kvstore$.handle)
+  }
+  scoped(.Call(C_store_create, kvstore %||% "local"), frame)
 }

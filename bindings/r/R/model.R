@@ -46,7 +46,8 @@ in_layout <- function(X, layout) {
   if (layout == "rowmajor") {
     require_that(length(dim(X)) == 2, "array.layout = \"rowmajor\"", "two dimensions", dim(X))
   }
-  if (layout == "rowmajor") t(X) else X
+  transposed <- if (is_sparse_matrix(X)) Matrix::t else t
+  if (layout == "rowmajor") transposed(X) else X
 }
 
 mx.model.init.iter <- function(X, y, batch.size, is.train) {
@@ -111,7 +112,8 @@ mx.model.FeedForward.create <- function(
   fixed.param = NULL,
   allow.extra.params = FALSE,
   metric_cpu = TRUE,
-  ...
+  ...,
+  precision = "float32"
 ) {
   require_that(is.mx.symbol(symbol), "symbol", "a symbol", symbol)
   optimizer <- as_optimizer(optimizer, ...)

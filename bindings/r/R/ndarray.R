@@ -51,6 +51,9 @@ mx.nd.ones <- function(shape, ctx = NULL, dtype = "float32") {
 }
 
 mx.nd.array <- function(src.array, ctx = NULL, dtype = "float32") {
+  if (is_sparse_matrix(src.array)) {
+    return(from_sparse_matrix(src.array, ctx, dtype))
+  }
   values <- if (is.mx.ndarray(src.array)) as.array(src.array) else src.array
   fits <- (is.numeric(values) || is.logical(values)) && length(values) > 0
   require_that(fits, "src.array", "a vector, matrix or array of numbers", values)
@@ -85,6 +88,9 @@ copy_into <- function(target, source, what) {
 }
 
 mx.nd.copyto <- function(src, ctx) {
+  if (mx.nd.stype(src) != "default" && as_context(ctx)$device != "gpu") {
+    return(invoke("_copy", list(src)))
+  }
   copy_into(mx.nd.zeros(dim(src), ctx, mx.nd.dtype(src)), src, "src")
 }
 
@@ -125,7 +131,11 @@ as.matrix.MXNDArray <- function(x, ...) {
 }
 
 print.MXNDArray <- function(x, ...) {
-  print(as.array(x), ...)
+  if (mx.nd.stype(x) == "default") {
+    print(as.array(x), ...)
+  } else {
+    cat(mx.nd.stype(x), format(x), "\n")
+  }
   invisible(x)
 }
 

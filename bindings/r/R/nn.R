@@ -81,10 +81,15 @@ mx.nn.from.symbol <- function(symbol, input.names = "data") {
   new_layer(.Call(C_layer_of_symbol, symbol, input.names), "symbol")
 }
 
-mx.nn.initialize <- function(layer, initializer = mx.init.uniform(0.07), force.reinit = FALSE) {
+mx.nn.initialize <- function(
+  layer,
+  initializer = mx.init.uniform(0.07),
+  force.reinit = FALSE,
+  ctx = mx.ctx.default()
+) {
   follow_r_seed()
   create <- attr(initializer, "create") %||% function() initializer_handle(initializer)
-  options <- as_options(list(force_reinit = force.reinit))
+  options <- as_options(list(force_reinit = force.reinit, device = format(as_context(ctx))))
   .Call(C_layer_initialize, layer_handle(layer), scoped(create()), options)
   invisible(layer)
 }
@@ -152,13 +157,15 @@ format.MXParameter <- function(x, ...) {
 
 print.MXParameter <- function(x, ...) show_lines(x, format(x))
 
-mx.nn.trainer <- function(parameters, optimizer = "sgd", ...) {
+mx.nn.trainer <- function(parameters, optimizer = "sgd", ..., kvstore = "local") {
   if (inherits(parameters, "MXLayer")) {
     parameters <- mx.nn.parameters(parameters)
   }
   running <- start_optimizer(as_optimizer(optimizer, ...))
   names(parameters) <- names_of(parameters)
   handle <- .Call(C_trainer_create, running$handle, parameters)
+  store <- store_handle(kvstore)
+  .Call(C_trainer_set_store, handle, store)
   updates <- 0
   list(
     step = function(batch.size, ignore.stale.grad = FALSE) {

@@ -21,7 +21,15 @@ labels_among <- function(fields, symbol) {
 }
 
 # Gives the first output. Arguments that are neither inputs nor parameters count as labels.
-predict_network <- function(model, iterator, inputs, ctx, allow.extra.params, states = NULL) {
+predict_network <- function(
+  model,
+  iterator,
+  inputs,
+  ctx,
+  allow.extra.params,
+  states = NULL,
+  precision = "float32"
+) {
   network <- lapply(as_list(model$symbol), without_label_paths)
   symbol <- network[[1]]
   if (!is.list(model$symbol)) {
@@ -30,7 +38,7 @@ predict_network <- function(model, iterator, inputs, ctx, allow.extra.params, st
   others <- setdiff(arguments(symbol), c(inputs, names(model$arg.params)))
   labels <- union(label_arguments(symbol), others[!grepl(parameter_names, others)])
   dropped <- setdiff(arguments(as_list(model$symbol)[[1]]), arguments(symbol))
-  module <- open_module(network, inputs, labels, ctx)
+  module <- open_module(network, inputs, labels, ctx, precision)
   set_parameters(module, model, c(inputs, labels, dropped), FALSE, allow.extra.params)
   is_fed_by_r <- is.null(handle_of(iterator)) || length(inputs) > 1
   fed <- if (is_fed_by_r) labels_among(field_names(iterator), symbol)
@@ -46,7 +54,8 @@ predict.MXFeedForwardModel <- function(
   array.batch.size = 128,
   array.layout = "auto",
   allow.extra.params = FALSE,
-  ...
+  ...,
+  precision = "float32"
 ) {
   given <- list(...)
   object <- mx.unserialize(if (missing(object)) given$model else object)
@@ -70,5 +79,5 @@ predict.MXFeedForwardModel <- function(
     zeros <- if (is.null(shapes_for(dim(X) %||% length(X)))) numeric(example_count(X))
     X <- mx.model.init.iter(X, zeros, array.batch.size, FALSE)
   }
-  predict_network(object, X, inputs, ctx, allow.extra.params)
+  predict_network(object, X, inputs, ctx, allow.extra.params, precision = precision)
 }

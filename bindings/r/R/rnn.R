@@ -174,7 +174,8 @@ mx.model.buckets <- function(
   kvstore = "local",
   verbose = TRUE,
   metric_cpu = TRUE,
-  ...
+  ...,
+  precision = "float32"
 ) {
   job <- mget(setdiff(names(formals()), "..."))
   job$optimizer <- as_optimizer(optimizer, ...)

@@ -18,10 +18,10 @@ trainer.
 }
 \usage{
 mx.nn.initialize(layer, initializer = mx.init.uniform(0.07),
-  force.reinit = FALSE)
+  force.reinit = FALSE, ctx = mx.ctx.default())
 mx.nn.hybridize(layer, active = TRUE)
 mx.nn.parameters(layer)
-mx.nn.trainer(parameters, optimizer = "sgd", ...)
+mx.nn.trainer(parameters, optimizer = "sgd", ..., kvstore = "local")
 mx.nn.custom(forward, parameters = list(), children = list())
 mx.nn.parameter(shape, ...)
 mx.nn.from.symbol(symbol, input.names = "data")
@@ -30,9 +30,12 @@ mx.nn.load(layer, filename, allow.missing = FALSE, allow.extra.params = FALSE)
 mx.nn.export(layer, prefix, iteration = 0, input.count = 1)
 }
 \arguments{
+\item{kvstore}{A store from \code{\link{mx.kv.create}}, or its type. With a distributed one, each step
+applies the gradients of all workers.}
 \item{layer}{A layer.}
 \item{initializer}{See \link{initializers}.}
 \item{force.reinit}{Whether to replace values that are there.}
+\item{ctx}{The device on which the parameters live.}
 \item{active}{Whether to compile the layer into one program.}
 \item{parameters}{A named list of parameters or, for a trainer, a layer.}
 \item{optimizer}{A name or an object: see \link{optimizers}.}

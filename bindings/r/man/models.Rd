@@ -18,7 +18,7 @@ that other languages open, and \code{plot} draws the learning curves.
 \usage{
 \method{predict}{MXFeedForwardModel}(object, X, ctx = NULL,
   array.batch.size = 128, array.layout = "auto", allow.extra.params = FALSE,
-  ...)
+  ..., precision = "float32")
 mx.model.save(model, prefix, iteration)
 mx.model.load(prefix, iteration)
 mx.model.history(model)
@@ -34,6 +34,7 @@ mx.unserialize(model)
 \item{array.batch.size}{The examples in a batch of an array.}
 \item{array.layout}{As in \link{mx.model.FeedForward.create}; \code{"auto"} goes by the shapes
   of the parameters.}
+\item{precision}{\code{"float16"} or \code{"bfloat16"} for mixed precision.}
 \item{allow.extra.params}{Whether the model may have parameters that its symbol lacks.}
 \item{prefix, iteration}{The files are \code{PREFIX-symbol.json} and, for iteration 3,
   \code{PREFIX-0003.params}.}

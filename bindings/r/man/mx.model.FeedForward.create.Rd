@@ -13,7 +13,8 @@ mx.model.FeedForward.create(symbol, X, y = NULL, ctx = NULL, begin.round = 1,
   batch.end.callback = NULL, array.batch.size = 128, array.layout = "auto",
   kvstore = "local", verbose = TRUE, arg.params = NULL, aux.params = NULL,
   input.names = NULL, output.names = NULL, fixed.param = NULL,
-  allow.extra.params = FALSE, metric_cpu = TRUE, ...)
+  allow.extra.params = FALSE, metric_cpu = TRUE, ...,
+  precision = "float32")
 }
 \arguments{
 \item{symbol}{The network, which ends in a loss.}
@@ -21,7 +22,10 @@ mx.model.FeedForward.create(symbol, X, y = NULL, ctx = NULL, begin.round = 1,
 \item{optimizer}{A name or an object: see \link{optimizers}.}
 \item{initializer}{See \link{initializers}.}
 \item{epoch.end.callback, batch.end.callback}{One of the \link{callbacks}, or a list of them.}
-\item{kvstore, metric_cpu}{Accepted for old scripts.}
+\item{kvstore}{A store from \code{\link{mx.kv.create}}, or its type. With a distributed one, the
+workers train one model together.}
+\item{metric_cpu}{Accepted for old scripts.}
+\item{precision}{\code{"float16"} or \code{"bfloat16"} for mixed precision. The weights stay float32.}
 \item{arg.params, aux.params}{Named lists of first values. The initializer fills the rest.}
 \item{verbose}{Whether to report each round.}
 \item{X}{An array with examples along its last axis, a matrix, or one of the \link{iterators}.}

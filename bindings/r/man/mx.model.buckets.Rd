@@ -15,7 +15,8 @@ mx.model.buckets(symbol, train.data, eval.data = NULL, metric = NULL,
   arg.params = NULL, aux.params = NULL, fixed.params = NULL, num.round = 1,
   begin.round = 1, initializer = mx.init.uniform(0.01), optimizer = "sgd",
   ctx = NULL, batch.end.callback = NULL, epoch.end.callback = NULL,
-  kvstore = "local", verbose = TRUE, metric_cpu = TRUE, ...)
+  kvstore = "local", verbose = TRUE, metric_cpu = TRUE, ...,
+  precision = "float32")
 mx.infer.rnn(infer.data, model, ctx = mx.cpu())
 mx.infer.rnn.one(infer.data, symbol, arg.params, aux.params,
   input.params = NULL, ctx = mx.cpu())
@@ -42,7 +43,10 @@ mx.infer.rnn.one.unroll(infer.data, symbol, num_hidden, arg.params, aux.params,
 \item{optimizer}{A name or an object: see \link{optimizers}.}
 \item{initializer}{See \link{initializers}.}
 \item{epoch.end.callback, batch.end.callback}{One of the \link{callbacks}, or a list of them.}
-\item{kvstore, metric_cpu}{Accepted for old scripts.}
+\item{kvstore}{A store from \code{\link{mx.kv.create}}, or its type. With a distributed one, the
+workers train one model together.}
+\item{metric_cpu}{Accepted for old scripts.}
+\item{precision}{\code{"float16"} or \code{"bfloat16"} for mixed precision. The weights stay float32.}
 \item{arg.params, aux.params}{Named lists of first values. The initializer fills the rest.}
 \item{verbose}{Whether to report each round.}
 }

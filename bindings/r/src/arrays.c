@@ -10,11 +10,12 @@ SEXP array_dim(SEXP array) {
   return r_shape(rank, extents);
 }
 
-// The dtype, the kind of device and its number.
+// The dtype, the kind of device, its number and the storage type.
 SEXP array_traits(SEXP array) {
-  const SEXP traits = PROTECT(Rf_allocVector(INTSXP, 3));
+  const SEXP traits = PROTECT(Rf_allocVector(INTSXP, 4));
   check(MXNDArrayGetDType(handle(array, ARRAY), INTEGER(traits)));
   check(MXNDArrayGetContext(handle(array, ARRAY), INTEGER(traits) + 1, INTEGER(traits) + 2));
+  check(MXNDArrayGetStorageType(handle(array, ARRAY), INTEGER(traits) + 3));
   UNPROTECT(1);
   return traits;
 }

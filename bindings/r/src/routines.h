@@ -8,6 +8,8 @@
   X(array_write, 2) X(array_read, 2) X(arrays_save, 2) X(arrays_load, 1) X(operator_invoke, 4) \
   X(autograd_swap_modes, 1) X(autograd_attach, 3) X(autograd_backward, 3) X(autograd_gradient, 1) \
   X(store_create, 1) X(store_init, 3) X(store_move, 4) X(store_set_updater, 2) \
+  X(store_place, 1) X(store_barrier, 1) X(store_set_compression, 2) X(store_set_optimizer, 2) \
+  X(iterator_shard, 2) X(module_set_store, 2) X(trainer_set_store, 2) \
   X(symbol_variable, 1) X(symbol_group, 1) X(symbol_operator, 2) X(symbol_compose, 3) \
   X(symbol_load, 1) X(symbol_parse, 1) X(symbol_save, 2) X(symbol_json, 1) X(symbol_listing, 1) \
   X(symbol_arguments, 1) X(symbol_states, 1) X(symbol_outputs, 1) X(symbol_attributes, 1) \
@@ -26,8 +28,8 @@
   X(layer_initialize, 3) X(layer_compile, 2) X(layer_forward, 3) X(layer_save, 2) X(layer_load, 3) \
   X(layer_export, 4) X(parameter_create, 1) X(parameter_set_options, 2) X(parameter_option, 2) \
   X(parameter_array, 2) X(parameter_set_value, 2) X(trainer_create, 2) X(trainer_step, 3) \
-  X(trainer_move_state, 3) \
-  X(layer_compose, 3)
+  X(trainer_move_state, 3) X(layer_compose, 3) \
+  X(profiler_configure, 1) X(profiler_run, 1) X(profiler_finish, 0) X(profiler_tables, 0)
 // clang-format on
 
 #define ARGUMENTS_0 void

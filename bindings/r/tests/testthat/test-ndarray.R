@@ -103,7 +103,7 @@ test_that("a store sums over devices, and applies an optimizer", {
   store$set.optimizer(mx.opt.create("sgd", learning.rate = 0.5))
   store$push(1, mx.nd.array(4))
   expect_close(store$pull(1, mx.nd.zeros(1)), 8)
-  expect_error(mx.kv.create("dist_sync"), class = "NotImplementedError")
+  expect_error(mx.kv.create("nccl"), "no GPU can be used")
 })
 
 test_that("an integer dtype refuses what it cannot hold", {
