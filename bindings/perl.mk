@@ -9,15 +9,17 @@ PERL_SOURCES = $(shell find bindings/perl examples tests benchmarks \
 IN_PERL = source $(PERL_BUILD)/activate &&
 PERLTIDY = $(IN_PERL) $(PERL) $(PERL_DEBIAN)/usr/bin/perltidy --profile=bindings/perl/.perltidyrc
 
-.PHONY: perl-tools
+.PHONY: perl-sources perl-tools
 
-bindings-perl: library install-bindings install-perl perl-tools
-	@$(GENERATE) perl
-	@$(IN_PERL) bindings/perl/stage $(BUILD) $(PERL_DIST)
+bindings-perl: perl-sources perl-tools
 	@$(IN_PERL) cd $(PERL_DIST) && { [[ Makefile -nt MANIFEST && Makefile -nt Makefile.PL && \
 	  Makefile -nt $(abspath VERSION) ]] || \
 	  $(PERL) Makefile.PL OPTIMIZE='-O1 -Wall -Wextra -Werror' >/dev/null; }
 	@$(IN_PERL) env -u MAKEFLAGS make --silent -C $(PERL_DIST) pure_all >/dev/null
+
+perl-sources: library install-bindings install-perl
+	@$(GENERATE) perl
+	@bindings/perl/stage $(BUILD) $(PERL_DIST)
 
 test-perl: bindings-perl
 	$(IN_PERL) cd $(PERL_DIST) && prove --jobs $(JOBS) t

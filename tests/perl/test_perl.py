@@ -34,10 +34,7 @@ $| = 1;
 $model->fit($rows, num_epoch => 1e9, epoch_end_callback => sub { say 'running'; exit 3 if @ARGV });
 """
 
-
-@pytest.fixture(autouse=True)
-def in_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_folder")
 
 
 @pytest.fixture(scope="module")

@@ -93,8 +93,7 @@ def perl(folder, *arguments):
 
 
 @pytest.mark.filterwarnings("ignore:NTC layout")
-def test_gluon_and_the_cells_agree_with_mxnets(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_gluon_and_the_cells_agree_with_mxnets(tmp_path, in_folder):
     mx.random.seed(0)
     x, y = (mx.nd.array(random_batch(shape, seed=0)) for shape in [(2, 3, 5), (2, 3, 10)])
     mx.nd.save("batch.nd", [x, y])

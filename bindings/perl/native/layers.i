@@ -42,6 +42,7 @@ int MoxieParameterGetGradient(HANDLE, NDArrayHandle* OUT);
 int MoxieParameterSetValue(HANDLE, HANDLE);
 
 int MoxieTrainerCreate(HANDLE, STRINGS, MORE_HANDLES, MoxieTrainer* OUT);
+int MoxieTrainerSetKVStore(HANDLE, HANDLE);
 int MoxieTrainerStep(HANDLE, int64_t batch_size, bool ignores_stale);
 int MoxieTrainerSaveState(HANDLE, const char* path);
 int MoxieTrainerLoadState(HANDLE, const char* path);

@@ -52,9 +52,15 @@ int MXGetGPUCount(int* OUT);
 int MXRandomSeed(int seed);
 int MXRandomSeedContext(int seed, int device_type, int device_id);
 
+int MXSetProfilerConfig(OPTIONS);
+int MXSetProfilerState(int state);
+int MXDumpProfile(int finished);
+int MXAggregateProfileStatsPrint(const char** OUT, int reset);
+
 int MXNDArrayCreateEx64(MORE_LONGS, int rank, int device_type, int device_id, ZERO, int dtype, NDArrayHandle* OUT);
 int MXNDArrayGetShapeEx64(HANDLE, int* count, void* EXTENTS);
 int MXNDArrayGetDType(HANDLE, int* OUT);
+int MXNDArrayGetStorageType(HANDLE, int* OUT);
 int MXNDArrayGetContext(HANDLE, int* OUT, int* OUT);
 int MoxieArrayCopyFromBuffer(HANDLE, BUFFER, int dtype, int64_t size);
 int MoxieArrayCopyToBuffer(HANDLE, BUFFER, int dtype, int64_t size);
@@ -129,9 +135,14 @@ int MXKVStoreCreate(const char* type, KVStoreHandle* OUT);
 int MXKVStoreGetType(HANDLE, const char** OUT);
 int MXKVStoreGetRank(HANDLE, int* OUT);
 int MXKVStoreGetGroupSize(HANDLE, int* OUT);
+int MXKVStoreBarrier(HANDLE);
+int MXKVStoreSetGradientCompression(HANDLE, OPTIONS);
+int MoxieKVStoreSetOptimizer(HANDLE, HANDLE);
+int MoxieDataIterShard(HANDLE, int64_t index, int64_t count);
 int MXKVStoreInitEx(HANDLE, STRINGS, MORE_HANDLES);
 int MXKVStorePushEx(HANDLE, STRINGS, MORE_HANDLES, ZERO);
 int MXKVStorePullEx(HANDLE, STRINGS, MORE_HANDLES, ZERO);
+int MXKVStorePullRowSparseEx(HANDLE, STRINGS, MORE_HANDLES, MORE_HANDLES, ZERO);
 int MXKVStoreSetUpdaterEx(HANDLE, MXKVStoreUpdater*, MXKVStoreStrUpdater*, BORROWED_CODE);
 
 int MoxieInitializerCreate(const char* name, OPTIONS, MoxieInitializer* OUT);
@@ -165,6 +176,7 @@ int MoxieModuleInitParameters(HANDLE, HANDLE);
 int MoxieModuleSetParameters(HANDLE, STRINGS, MORE_HANDLES, int flags);
 int MoxieModuleGetParameters(HANDLE, NAMED_ARRAYS_OUT);
 int MoxieModuleSetOptimizer(HANDLE, HANDLE);
+int MoxieModuleSetKVStore(HANDLE, HANDLE);
 int MoxieModuleSetRateMultiplier(HANDLE, const char* name, double lr_mult);
 int MoxieModuleSetDecayMultiplier(HANDLE, const char* name, double wd_mult);
 int MoxieModuleForward(HANDLE, HANDLES, HANDLES, bool is_train);

@@ -61,7 +61,6 @@ subtest 'bad input' => sub {
     fails_with(sub { nd->array(pdl(1, 2)->setbadat(0)) },          'bad values');
     fails_with(sub { nd->array([1], dtype => 'real') },            'dtype: expected one of');
     fails_with(sub { nd->array([1], type => 'int32') },            'type');
-    fails_with(sub { nd->zeros([2], stype => 'csr') },             'not implemented');
     fails_with(sub { nd->zeros([2], ctx => mx->gpu) },             '(?i)gpu');
     fails_with(sub { matrix() + nd->ones([4]) },                   'broadcast_add');
     fails_with(sub { matrix() + 'x' },                             'scalar');

@@ -232,7 +232,7 @@ subtest 'bad input' => sub {
     fails_with(sub { mx->mod->Module($net)->fit(batches) }, 'num_epoch is required');
     fails_with(sub { fitted(epochs => 1) },                 'unknown argument epochs');
     fails_with(sub { fitted(optimizer => 'sdg') },          'optimizer: expected one of');
-    fails_with(sub { fitted(kvstore => 'dist_sync') },      'NotImplemented');
+    fails_with(sub { fitted(kvstore => 'nccl') },           'no GPU can be used');
     fails_with(sub { mx->mod->Module($net)->fit([], num_epoch => 1) }, 'expected an iterator');
     fails_with(sub { mx->mod->Module($net)->predict(batches) },        'call bind first');
     fails_with(sub { mx->mod->Module('net') },                         'expected a Symbol');

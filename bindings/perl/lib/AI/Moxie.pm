@@ -15,6 +15,7 @@ use AI::Moxie::Module::Bucketing;
 use AI::Moxie::Monitor;
 use AI::Moxie::NDArray;
 use AI::Moxie::Optimizer;
+use AI::Moxie::Profiler;
 use AI::Moxie::RecordIO;
 use AI::Moxie::RunTime;
 use AI::Moxie::Symbol;
@@ -34,7 +35,7 @@ my %NAMESPACES = qw(
     nd NDArray                 ndarray NDArray            opt Optimizer         optimizer Optimizer
     random Random              rnd Random                 recordio RecordIO     rnn RNN
     runtime RunTime            sym Symbol                 symbol Symbol         log Logging
-    visualization Visualization   viz Visualization
+    visualization Visualization   viz Visualization       profiler Profiler
 );
 
 for my $name (keys %NAMESPACES) {
@@ -105,6 +106,7 @@ Importing a name, by custom C<mx>, gives the way to the rest:
     mx->viz, visualization  AI::Moxie::Visualization
     mx->context             AI::Moxie::Context        also mx->cpu, gpu, current_context
     mx->contrib, linalg     AI::Moxie::Contrib        each has ->nd and ->sym
+    mx->profiler            AI::Moxie::Profiler
     mx->runtime             AI::Moxie::RunTime
     mx->AttrScope, Prefix   AI::Moxie::Symbol
     mx->Monitor             AI::Moxie::Monitor

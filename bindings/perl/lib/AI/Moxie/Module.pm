@@ -35,7 +35,7 @@ sub do_checkpoint ($, @given) { return AI::Moxie::Callback->do_checkpoint(@given
 
 sub new ($class, @given) {
     my $self = arguments(
-'symbol * data_names= label_names= context= work_load_list= fixed_param_names= state_names= logger=',
+'symbol * data_names= label_names= context= work_load_list= fixed_param_names= state_names= logger= precision=',
         @given
     );
     AI::Moxie::Symbol::_check_symbols('Module', $self->{symbol});
@@ -90,7 +90,7 @@ sub _batch_axis ($self) {
 sub _create ($self) {
     my %options = (
         device => join(', ', as_list($self->{context})),
-        %{$self}{qw(work_load_list grad_req inputs_need_grad)}
+        %{$self}{qw(work_load_list grad_req inputs_need_grad precision)}
     );
     # The library divides a batch along the first axis, which for these would cut through time.
     @options{qw(device work_load_list)} = ((as_list($self->{context}))[0], undef)
@@ -161,6 +161,7 @@ sub reshape ($self, @given) {
 
 sub _use_optimizer ($self, $optimizer) {
     MoxieModuleSetOptimizer($self, $optimizer->handle);
+    MoxieModuleSetKVStore($self, $self->{kvstore}) if $self->{kvstore};
     MoxieModuleSetRateMultiplier($self, $_, $optimizer->lr_mult->{$_})
         for keys %{$optimizer->lr_mult};
     MoxieModuleSetDecayMultiplier($self, $_, $optimizer->wd_mult->{$_})
@@ -172,11 +173,11 @@ sub _use_optimizer ($self, $optimizer) {
 sub init_optimizer ($self, @given) {
     my $options = arguments('* kvstore=local optimizer=sgd optimizer_params= force_init=', @given);
     return if $self->_bound->optimizer_initialized && !$options->{force_init};
-    AI::Moxie::KVStore->create($options->{kvstore})
-        if !ref $options->{kvstore};    # Only to check the type.
+    my $store     = $self->{kvstore} = AI::Moxie::KVStore->_of($options->{kvstore});
+    my $workers   = $store->_is_asynchronous ? 1 : $store->num_workers;
     my $settings  = $options->{optimizer_params} // {learning_rate => 0.01};
     my $optimizer = AI::Moxie::Optimizer->create($options->{optimizer}, $settings);
-    $optimizer->rescale_grad(1 / $self->data_shapes->[0]->shape->[$self->_batch_axis])
+    $optimizer->rescale_grad(1 / $workers / $self->data_shapes->[0]->shape->[$self->_batch_axis])
         if !ref $options->{optimizer} && !defined $settings->{rescale_grad};
     $self->_use_optimizer($optimizer);
     MoxieModuleResumeTraining($self, @{delete $self->{resume_from}}) if $self->{resume_from};
@@ -239,10 +240,11 @@ AI::Moxie::Module - a symbol with its parameters, to train and to predict with
 
 =over
 
-=item Module(symbol =>, data_names => ['data'], label_names =>, context =>, fixed_param_names =>, state_names =>, logger =>)
+=item Module(symbol =>, data_names => ['data'], label_names =>, context =>, fixed_param_names =>, state_names =>, logger =>, precision =>)
 
 Also C<new>. The labels are by default the variables whose names end in C<label>. Several contexts
-divide each batch, in the shares of C<work_load_list>.
+divide each batch, in the shares of C<work_load_list>. A C<precision> of C<float16> or C<bfloat16>
+gives mixed precision.
 
 =item BucketingModule(sym_gen =>, default_bucket_key =>, context =>, ...)
 

@@ -12,6 +12,7 @@ use AI::Moxie::Context;
 use AI::Moxie::NS;
 use AI::Moxie::Native           qw(/^MXNDArray/ MXImperativeInvoke);
 use AI::Moxie::NDArray::Convert qw(allocate dtype_name from_perl to_pdl);
+use AI::Moxie::NDArray::Sparse;
 use AI::Moxie::Random;
 use AI::Moxie::Util qw(arguments as_list assignable fail instance_of);
 use List::Util      ();
@@ -60,23 +61,30 @@ sub _from ($, $value) {
     return instance_of($value, __PACKAGE__) ? $value : __PACKAGE__->array($value);
 }
 
-sub _require_dense ($stype) {
-    return ($stype // 'default') eq 'default'
-        || fail("stype $stype: sparse arrays are not implemented");
-}
-
 # ---- Creation ----
 
 sub array ($, $source, @given) {
     my ($context, $dtype) = @{arguments('ctx= dtype=', @given)}{qw(ctx dtype)};
+    return AI::Moxie::NDArray::Sparse::_from_ccs($source, {ctx => $context, dtype => $dtype})
+        if instance_of($source, 'PDL::CCS::Nd');
     $source = [map { instance_of($_, __PACKAGE__) ? $_->aspdl : $_ } @{$source}]
         if ref $source eq 'ARRAY';
     return from_perl($source, $dtype // 'float32', $context) if !instance_of($source, __PACKAGE__);
-    return $source->copyto(allocate($source->shape, $dtype // $source->dtype, $context));
+    return $source->copyto($source->_like($dtype // $source->dtype, $context));
+}
+
+sub _like ($self, $dtype, $context) {
+    my $is_dense = $self->stype eq 'default' || ($context && $context->device_type eq 'gpu');
+    return allocate($self->shape, $dtype, $context) if $is_dense;
+    return $self->sparse->zeros($self->stype, $self->shape, $context, $dtype);
 }
 
 sub _filled ($value, $options) {
-    _require_dense(delete $options->{stype});
+    my $stype = delete $options->{stype} // 'default';
+    if ($stype ne 'default') {
+        fail("stype $stype: expected only zeros to be sparse") if $value;
+        return __PACKAGE__->sparse->zeros($stype, %{$options}{qw(shape ctx dtype)});
+    }
     $options->{dtype} //= $options->{out} && $options->{out}->dtype;
     my %options = map { $_ => $options->{$_} } grep { !/^__/ } keys %{$options};
     return __PACKAGE__->_invoke('_full', [], {%options, value => $value});
@@ -129,15 +137,21 @@ sub STORABLE_thaw ($self, $, $bytes) { return $self->{handle} = MXNDArrayLoadFro
 
 # ---- Properties and conversion ----
 
-sub shape ($self) { return MXNDArrayGetShapeEx64($self) }
-sub ndim  ($self) { return scalar @{$self->shape} }
-sub len   ($self) { return $self->shape->[0] }
-sub size  ($self) { return List::Util::product(@{$self->shape}) }
-sub dtype ($self) { return dtype_name(MXNDArrayGetDType($self)) }
-sub stype ($)       { return 'default' }
+sub shape   ($self) { return MXNDArrayGetShapeEx64($self) }
+sub ndim    ($self) { return scalar @{$self->shape} }
+sub len     ($self) { return $self->shape->[0] }
+sub size    ($self) { return List::Util::product(@{$self->shape}) }
+sub dtype   ($self) { return dtype_name(MXNDArrayGetDType($self)) }
+sub stype   ($self) { return (qw(default row_sparse csr))[MXNDArrayGetStorageType($self)] }
 sub context ($self) { return AI::Moxie::Context->_from_ids(MXNDArrayGetContext($self)) }
 
 sub aspdl ($self) { return to_pdl($self) }
+
+sub aspdlccs ($self)        { return AI::Moxie::NDArray::Sparse::_to_ccs($self) }
+sub data     ($self)        { return AI::Moxie::NDArray::Sparse::_part($self, 0) }
+sub indices  ($self)        { return AI::Moxie::NDArray::Sparse::_part($self, 1) }
+sub indptr   ($self)        { return AI::Moxie::NDArray::Sparse::_part($self, 2) }
+sub retain   ($self, $rows) { return $self->_sparse_retain($self->_from($rows)) }
 
 sub asmpdl ($self) {
     my $pdl = $self->aspdl;
@@ -151,12 +165,12 @@ sub asscalar ($self) {
 
 sub wait_to_read ($self)    { return MXNDArrayWaitToRead($self) }
 sub astype  ($self, @given) { return $self->Cast(%{arguments('dtype * copy=', @given)}{'dtype'}) }
-sub tostype ($self, $stype) { return _require_dense($stype) && $self->copy }
+sub tostype ($self, $stype) { return $self->cast_storage(stype => $stype) }
 sub copy    ($self)         { return $self->copyto($self->context) }
 sub T       ($self)         { return $self->ndim < 2 ? $self : $self->transpose }
 
 sub copyto ($self, $target) {
-    $target = allocate($self->shape, $self->dtype, $target) if !instance_of($target, __PACKAGE__);
+    $target = $self->_like($self->dtype, $target) if !instance_of($target, __PACKAGE__);
     return $self->_invoke('_copyto', [$self], {out => $target});
 }
 
@@ -265,7 +279,9 @@ Code that runs the symbol on arrays, given in the order of its C<list_inputs>.
 
 =over
 
-=item shape, ndim, len, size, dtype, stype, context
+=item shape, ndim, len, size, dtype, context
+
+L<AI::Moxie::NDArray::Sparse> has the methods of sparse arrays.
 
 =item aspdl, asmpdl, asscalar
 
@@ -287,7 +303,7 @@ A view of one row, without the first axis; or a slice of one element.
 
 A view. 0 keeps an extent, and -1 takes what is left.
 
-=item T, moveaxis($from, $to), broadcast_to($shape), astype($dtype), tostype('default')
+=item T, moveaxis($from, $to), broadcast_to($shape), astype($dtype)
 
 =item copy, sever, copyto($array_or_context), as_in_context($context), wait_to_read
 

@@ -49,7 +49,9 @@ sub Variable ($, @given) {
     my $options =
         arguments('name * attr= shape= lr_mult= wd_mult= dtype= stype= init= kwargs= ...', @given);
     my ($name, $attributes, $more, $stype) = delete @{$options}{qw(name attr kwargs stype)};
-    AI::Moxie::NDArray::_require_dense($stype);
+    $options->{__storage_type__} //=
+        AI::Moxie::Util::choose('stype', $stype, {default => 0, row_sparse => 1, csr => 2})
+        if $stype;
     $options->{dtype} &&= dtype_code($options->{dtype});
     $options->{"__${_}__"} //= delete $options->{$_} for qw(shape lr_mult wd_mult dtype init);
     my %annotations = (%{$options}, %{$more // {}});

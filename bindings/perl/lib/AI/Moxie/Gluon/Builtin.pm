@@ -11,7 +11,7 @@ use AI::Moxie::Native qw(/^MoxieLayer/);
 use AI::Moxie::Util   qw(fail instance_of);
 
 sub _create_layer ($self, $options) {
-    fail('sparse_grad: sparse arrays are not implemented') if $options->{sparse_grad};
+    fail('sparse_grad: sparse parameters are not implemented') if $options->{sparse_grad};
     my @names = grep { !/^(?:prefix|params|sparse_grad|\w+_initializer)$/ } $self->_option_names;
     return MoxieLayerCreate($self->_kind, {%{$options}{@names}});
 }

@@ -28,7 +28,8 @@ sub _adopt ($class, $name, $handle) {
 }
 
 sub _configure ($self, $options) {
-    AI::Moxie::NDArray::_require_dense($_) for @{$options}{qw(stype grad_stype)};
+    AI::Moxie::Util::fail('sparse parameters are not implemented')
+        if grep { ($_ // 'default') ne 'default' } @{$options}{qw(stype grad_stype)};
     $self->$_($options->{$_})
         for grep { defined $options->{$_} } qw(shape dtype grad_req lr_mult wd_mult init);
     $self->grad_req('null') if !($options->{differentiable} // 1);

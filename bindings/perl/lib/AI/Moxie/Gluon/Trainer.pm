@@ -5,6 +5,7 @@ use warnings;
 use experimental 'signatures';
 
 use AI::Moxie::Gluon::Parameter;
+use AI::Moxie::KVStore;
 use AI::Moxie::Native qw(/^MoxieTrainer/);
 use AI::Moxie::Util   qw(arguments fail instance_of);
 
@@ -14,14 +15,15 @@ sub new ($class, @given) {
     my $options = arguments(
         'params optimizer optimizer_params= kvstore= compression_params= update_on_kvstore=',
         @given);
-    my ($given, $store) = @{$options}{qw(params kvstore)};
+    my $given = $options->{params};
     my @parameters =
         ref $given eq 'HASH' ? @{$given}{sort keys %{$given}} : ref $given ? @{$given} : $given;
     instance_of($_, 'AI::Moxie::Gluon::Parameter')
         or fail('Trainer: expected parameters, found ' . ($_ // 'undef'))
         for @parameters;
-    fail('Trainer: distributed stores are not implemented')
-        if (ref $store ? $store->type : $store // q{}) =~ /dist/;
+    my $store = AI::Moxie::KVStore->_of($options->{kvstore} || undef);
+    $store->set_gradient_compression($options->{compression_params})
+        if $options->{compression_params};
 
     my $optimizer =
         AI::Moxie::Optimizer->create($options->{optimizer}, %{$options->{optimizer_params} // {}});
@@ -31,7 +33,9 @@ sub new ($class, @given) {
         $optimizer->rescale_grad == 1 ? undef : $optimizer->rescale_grad;
     my $handle =
         MoxieTrainerCreate($optimizer->handle, [map { $_->name } @parameters], \@parameters);
-    return bless {optimizer => $optimizer, handle => $handle}, $class;
+    my $self = bless {optimizer => $optimizer, handle => $handle}, $class;
+    MoxieTrainerSetKVStore($self, $store);
+    return $self;
 }
 
 sub step ($self, @given) {
@@ -39,7 +43,7 @@ sub step ($self, @given) {
         @{arguments('batch_size ignore_stale_grad=0', @given)}{qw(batch_size ignore_stale_grad)});
 }
 
-# With one device there is nothing to add up, so an update is a whole step.
+# The workers' gradients are added up only in a step, so an update is a whole one.
 sub allreduce_grads ($)    { return }
 sub update ($self, @given) { return $self->step(@given) }
 
@@ -67,10 +71,11 @@ AI::Moxie::Gluon::Trainer - applies an optimizer to parameters
 
 =over
 
-=item new($params, $optimizer, \%optimizer_params)
+=item new($params, $optimizer, \%optimizer_params, kvstore => 'local', compression_params => undef)
 
 The parameters are a dictionary, a list or a hash. The optimizer is one of the library's, as a name
-or an L<AI::Moxie::Optimizer>.
+or an L<AI::Moxie::Optimizer>. With a distributed L<AI::Moxie::KVStore>, or its type, each step
+applies the gradients of all workers.
 
 =item step($batch_size, ignore_stale_grad => 0)
 

@@ -121,7 +121,7 @@ sub _list_bytes ($source, $dtype) {
 
 sub from_perl ($source, $dtype, $context) {
     dtype_code($dtype);
-    fail('array: sparse arrays are not implemented') if instance_of($source, 'PDL::CCS::Nd');
+    $source = $source->decode if instance_of($source, 'PDL::CCS::Nd');
     $source = bless($source->copy, 'PDL')->xchg(0, 1)
         if instance_of($source, 'PDL::Matrix') && $source->ndims > 1;
     my @shape = _shape_of($source);
