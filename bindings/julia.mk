@@ -6,10 +6,17 @@ JULIA_PACKAGE = $(JULIA_FOLDER)/packages/Moxie
 JULIA = JULIA_DEPOT_PATH=$(JULIA_FOLDER)/depot: $(JULIA_FOLDER)/bin/julia --startup-file=no
 JULIA_FILES = $(shell find bindings/julia examples/julia tests benchmarks -name '*.jl')
 
-bindings-julia: install-bindings install-julia library
-	@$(GENERATE) julia
-	@bindings/julia/stage $(BUILD)
+.PHONY: julia-sources
+
+bindings-julia: julia-sources install-julia
+	@mkdir -p $(JULIA_FOLDER)/bin
+	@ln -sf "$$(realpath .deps/julia/bin/julia)" $(JULIA_FOLDER)/bin/julia
+	@sed 's|@FOLDER@|$(JULIA_FOLDER)|' bindings/julia/activate.in >$(JULIA_FOLDER)/activate
 	@JULIA_LOAD_PATH=$(JULIA_FOLDER)/packages: $(JULIA) -e 'using Moxie, Statistics'
+
+julia-sources: install-bindings library
+	@$(GENERATE) julia
+	@bindings/julia/stage $(BUILD) $(JULIA_PACKAGE)
 
 test-julia: bindings-julia
 	$(JULIA) bindings/julia/run_tests.jl $(JULIA_PACKAGE)

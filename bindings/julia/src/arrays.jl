@@ -86,6 +86,15 @@ function context(@nospecialize(x::NDArray))
     return @native MXNDArrayGetContext(x.resource, kind, id) Context(kind[], id[])
 end
 
+"""
+    mx.storage_type(x)
+
+`:default` for a dense array, `:csr` for one made from a `SparseMatrixCSC`, or `:row_sparse` for one
+that stores only some positions of its last axis.
+"""
+storage_type(@nospecialize(x::NDArray)) =
+    (:default, :row_sparse, :csr)[1 + @output(Cint, MXNDArrayGetStorageType(x.resource))]
+
 Base.similar(x::NDArray, T::Type=eltype(x), dims::Size=size(x); ctx=context(x), writable=true) =
     NDArray{T}(undef, dims; ctx, writable)
 Base.similar(x::NDArray, dims::Size; options...) = similar(x, eltype(x), dims; options...)
@@ -157,7 +166,8 @@ converted(T::Type, @nospecialize(x::NDArray)) = eltype(x) === T ? x : Cast(x; dt
 Base.convert(A::Type{<:Array}, x::NDArray) = A(x)
 Base.collect(x::NDArray) = Array(x)
 Base.copy(x::NDArray) = Array(x)
-Base.copy(x::NDArray, ctx::Context) = copy!(similar(x; ctx), x)
+Base.copy(x::NDArray, ctx::Context) =
+    storage_type(x) != :default && ctx == context(x) ? _copy(x) : copy!(similar(x; ctx), x)
 Base.copy(x::AbstractArray, ctx::Context) = NDArray(x; ctx)
 Base.deepcopy_internal(x::NDArray, seen::IdDict) = get!(() -> copy(x, context(x)), seen, x)
 
@@ -184,6 +194,7 @@ end
 
 function Base.show(io::IO, ::MIME"text/plain", x::NDArray)
     summary(io, x)
+    storage_type(x) == :default || return print(io, ", stored as ", storage_type(x))
     isempty(x) && return
     println(io, ":")
     return Base.print_array(IOContext(io, :typeinfo => eltype(x), :compact => true), Array(x))

@@ -61,9 +61,9 @@ function load_checkpoint(prefix::AbstractString, epoch::Integer)
 end
 
 function load_checkpoint(prefix::AbstractString, epoch::Integer, ::Type{FeedForward};
-        context=nothing)
+        context=nothing, precision=:float32)
     arch, args, aux = load_checkpoint(prefix, epoch)
-    return FeedForward(arch, FeedForward(arch; context).ctx, args, aux)
+    return FeedForward(arch, FeedForward(arch; context).ctx, args, aux, Symbol(precision))
 end
 
 function load_checkpoint(model::FeedForward, prefix::AbstractString, epoch::Integer;

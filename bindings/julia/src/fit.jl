@@ -23,7 +23,7 @@ learnt.
 - `callbacks=[]`: see [`AbstractCallback`](@ref).
 - `η_decay=:epoch`: when the optimizer's schedule moves on; or `:batch`.
 - `verbosity=3`: 0 and 1 log nothing, 2 each epoch, and 3 its metrics too.
-- `kvstore=:local`: the kind of [`KVStore`](@ref) that sums gradients over the contexts.
+- `kvstore=:local`: a [`KVStore`](@ref) or its kind, which sums gradients over contexts and workers.
 """
 fit(model::FeedForward, optimizer::AbstractOptimizer, provider::AbstractDataProvider; options...) =
     fit(model, optimizer, provider, TrainingOptions(; options...))
@@ -35,10 +35,11 @@ function fit(model::FeedForward, @nospecialize(optimizer::AbstractOptimizer),
         @nospecialize(provider::AbstractDataProvider), options::TrainingOptions)
     options.η_decay in (:epoch, :batch) ||
         throw(ArgumentError("η_decay: expected :epoch or :batch, found :$(options.η_decay)"))
-    options.kvstore isa Name && KVStore(options.kvstore) # The library refuses kinds that it lacks.
+    store = as_store(options.kvstore)
     sizes = input_sizes(provider)
     labels = names_of(provide_label(provider))
     with_module(model, names_of(provide_data(provider)), labels) do native
+        @native MoxieModuleSetKVStore(native, store)
         prepare!(native, model, sizes, options.initializer, options.force_init)
         attributes = list_all_attr(model.arch)
         for name in keys(model.arg_params)

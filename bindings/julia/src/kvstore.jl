@@ -1,9 +1,10 @@
 """
     KVStore(kind=:local)
 
-A store of arrays by integer key. `push!(store, key, arrays)` sums the arrays, and the sum goes to
-the updater or else becomes the key's value. Every function takes a vector of keys too, with an
-array or a vector of arrays for each.
+A store of arrays by integer key, of the kind `:local`, `:device`, `:dist_sync`, `:dist_device_sync`
+or `:dist_async`. `push!(store, key, arrays)` sums the arrays, and the sum goes to the updater or
+else becomes the key's value. Every function takes a vector of keys too, with an array or a vector
+of arrays for each.
 """
 struct KVStore <: NativeObject
     resource::Resource
@@ -56,9 +57,32 @@ function setupdater!(store::KVStore, f)
     return store
 end
 
-"`setoptimizer!(store, optimizer)` makes each push a step, with the sum as the gradient."
-setoptimizer!(store::KVStore, optimizer::AbstractOptimizer) =
-    setupdater!(store, getupdater(optimizer))
+"""
+`setoptimizer!(store, optimizer)` makes each push a step, with the sum as the gradient. The kind
+`:dist_async` takes only the library's optimizers, and keeps the learning rate that they have now.
+"""
+function setoptimizer!(store::KVStore, optimizer::AbstractOptimizer)
+    occursin("async", String(get_type(store))) || return setupdater!(store, getupdater(optimizer))
+    @native MoxieKVStoreSetOptimizer(store, native_optimizer(optimizer))
+    return store
+end
+
+"`mx.set_compression!(store, type; threshold=0.5)` has gradients sent as `\"bf16\"` or `\"2bit\"`."
+function set_compression!(store::KVStore, type::Name; threshold::Real=0.5)
+    options = options_of((; type, threshold))
+    @native MXKVStoreSetGradientCompression(store, option_lists(options, UInt32)...)
+    return store
+end
+
+"`mx.shard!(store, provider)` leaves the provider only this worker's part of each batch of all."
+function shard!(store::KVStore, provider)
+    @native MoxieDataIterShard(iterator_of(provider), get_rank(store), get_num_workers(store))
+    return provider
+end
+
+as_store(store::KVStore) = store
+as_store(kind::Name) = KVStore(kind)
+as_store(::Nothing) = KVStore()
 
 "The kind of a store, such as `:local`."
 get_type(store::KVStore) = Symbol(@output Cstring MXKVStoreGetType(store))

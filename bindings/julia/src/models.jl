@@ -4,20 +4,24 @@ abstract type AbstractModel end
 const Parameters = Dict{Symbol,NDArray}
 
 """
-    FeedForward(arch; context=[cpu()])
+    FeedForward(arch; context=[cpu()], precision=:float32)
 
 A model of the symbol `arch`, which shares each batch among the contexts. Its weights are in the
-`Dict` `arg_params`, and its other states in `aux_params`; both may be set.
+`Dict` `arg_params`, and its other states in `aux_params`; both may be set. A `precision` of
+`:float16` or `:bfloat16` gives mixed precision.
 """
 mutable struct FeedForward <: AbstractModel
     arch::SymbolicNode
     ctx::Vector{Context}
     arg_params::Parameters
     aux_params::Parameters
+    precision::Symbol
 end
 
-FeedForward(arch::SymbolicNode; context=nothing) =
-    FeedForward(arch, collect(as_list(something(context, current_context()))), Dict(), Dict())
+FeedForward(arch, ctx, args, aux) = FeedForward(arch, ctx, args, aux, :float32)
+
+FeedForward(arch::SymbolicNode; context=nothing, precision=:float32) = FeedForward(arch,
+    collect(as_list(something(context, current_context()))), Dict(), Dict(), Symbol(precision))
 
 function Base.show(io::IO, model::FeedForward)
     count = sum(length, values(model.arg_params); init=0)
@@ -50,7 +54,8 @@ function with_module(@nospecialize(f), model::FeedForward,
     frozen = String[chopsuffix(String(key), "\$grad") for (key, value) in list_all_attr(model.arch)
                     if endswith(String(key), "\$grad") && value == "freeze"]
     setdiff!(intersect!(frozen, String.(list_arguments(model.arch))), data, labels)
-    options = option_lists(Options([:device => join(map(attribute_text, model.ctx), ", ")]))
+    options = option_lists(Options([:device => join(map(attribute_text, model.ctx), ", "),
+        :precision => String(model.precision)]))
     handle = @output Handle MoxieModuleCreate(model.arch, length(data), data, length(labels),
         labels, length(frozen), frozen, options...)
     native = Resource(handle, :MoxieModuleFree)

@@ -12,7 +12,8 @@ export MXError, Context, @context, @cpu, @gpu, cpu, gpu, num_gpus, gpu_memory_in
 
 public MX_float, Tensor, live_bytes, live_handles, CONTEXT_TYPE, CPU, GPU, CPU_PINNED, zeros, ones,
     empty, fill, rand, randn, seed!, copy_ignore_shape!, try_get_shared, is_shared, @nd_as_jl,
-    add_to!, sub_from!, mul_to!, div_from!, rdiv_from!, mod_from!, rmod_from!, VecOfNDArray
+    add_to!, sub_from!, mul_to!, div_from!, rdiv_from!, mod_from!, rmod_from!, VecOfNDArray,
+    storage_type, profile
 
 public record, pause, train_mode, predict_mode, is_recording, is_training, attach_grad!,
     mark_variables!, backward!, getgrad, symbol
@@ -32,4 +33,4 @@ public Initializer, init, _init_weight, _init_bias, _init_gamma, _init_beta, _in
 
 public init_model, fit, train, score, save_checkpoint, load_checkpoint, OptimizationState,
     AbstractCallback, AbstractBatchCallback, AbstractEpochCallback, every_n_batch, every_n_epoch,
-    speedometer, do_checkpoint, get_type, get_rank, get_num_workers, nn
+    speedometer, do_checkpoint, get_type, get_rank, get_num_workers, set_compression!, shard!, nn

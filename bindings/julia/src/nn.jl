@@ -211,17 +211,22 @@ end
 export_model(layer::Layer, prefix::AbstractString, epoch::Integer=0; input_count::Integer=1) =
     @native MoxieLayerExport(layer, Int64(input_count), String(prefix), Int64(epoch))
 
-"`nn.Trainer(layer, optimizer)` updates a layer's parameters. Call `update!` on `η_sched` yourself."
+"""
+`nn.Trainer(layer, optimizer; kvstore=:local)` updates a layer's parameters, with a distributed
+store from all workers' gradients. Call `update!` on `η_sched` yourself.
+"""
 struct Trainer <: NativeObject
     resource::Resource
     rule::Resource
     optimizer::AbstractOptimizer
 end
 
-function Trainer(layer::Layer, optimizer::AbstractOptimizer)
+function Trainer(layer::Layer, optimizer::AbstractOptimizer; kvstore=:local)
     rule = mx.native_optimizer(optimizer)
     handle = @output Handle MoxieTrainerCreate(rule, mx.array_lists(parameter_list(layer))...)
-    return Trainer(Resource(handle, :MoxieTrainerFree), rule, optimizer)
+    trainer = Trainer(Resource(handle, :MoxieTrainerFree), rule, optimizer)
+    @native MoxieTrainerSetKVStore(trainer, mx.as_store(kvstore))
+    return trainer
 end
 
 "`nn.step!(trainer, batch_size; ignore_stale=false)` updates with the gradients over `batch_size`."

@@ -124,7 +124,7 @@ function named_arrays(list::Union{AbstractVector{<:Pair},Vector{Any},Tuple}, def
 end
 
 function named_arrays((name, x)::Pair, ::Symbol)
-    x isa NDArray && return Options([Symbol(name) => Cast(x; dtype=MX_float)])
+    x isa NDArray && return Options([Symbol(name) => deepcopy(converted(MX_float, x))])
     bad = eltype(x) <: Real ? nothing : findfirst(item -> !(item isa Real), x)
     bad === nothing && return Options([Symbol(name) => NDArray(MX_float, x; ctx=cpu())])
     throw(ArgumentError("$name: expected numbers, found a $(typeof(x[bad])) at $(Tuple(bad))"))

@@ -33,6 +33,11 @@ idx(dims, values) = [reinterpret(UInt8, hton.(Int32[0x800 + length(dims); dims])
     write("table.csv", "1,2\n3,4\n5,6\n")
     table = mx.CSVProvider(data_csv="table.csv", data_shape=(2,), batch_size=2, label_name=nothing)
     @test isempty(mx.provide_label(table)) && [batch.count for batch in table] == [2, 1]
+    write("gaps.csv", "1,"^24 * "1\n" * "2,"^24 * "\n")
+    gaps(; options...) = [batch.data[1][end] for batch in mx.CSVProvider(; data_csv="gaps.csv",
+        data_shape=(25,), batch_size=1, label_name=nothing, options...)]
+    @test_throws r"gaps.csv.*line 2, column 25" gaps()
+    @test gaps(fill_value=-1) == [1, -1]
     @test_throws "absent" mx.MNISTIter(image="absent", label="labels")
 end
 

@@ -21,7 +21,8 @@ classifier() = @mx.chain mx.Variable(:data) => mx.FullyConnected(name=:fc, num_h
     mx.SoftmaxOutput(name=:softmax)
 
 @testset "Moxie" begin
-    for part in ("arrays", "symbols", "providers", "training_parts", "models", "layers", "runtime")
+    for part in ("arrays", "symbols", "providers", "training_parts", "models", "layers", "sparse",
+            "runtime")
         mx.seed!(1)
         mktempdir() do folder
             @testset "$part" cd(() -> include("$part.jl"), folder)

@@ -98,5 +98,5 @@ end
     @test pull!(store, 3, mx.zeros(2)) == [3.5, 3.5]
     setupdater!(store, (key, sum, value) -> throw(KeyError(key)))
     @test thrown(() -> push!(store, 5, mx.ones(2))) == KeyError(5)
-    @test_throws MXError KVStore(:dist_sync)
+    @test_throws MXError KVStore(:nowhere)
 end
