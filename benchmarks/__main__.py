@@ -3,14 +3,22 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import inference_and_training, input_pipeline, languages, overheads, report
+from benchmarks import (
+    factorization,
+    inference_and_training,
+    input_pipeline,
+    languages,
+    overheads,
+    report,
+    scaling,
+)
 from benchmarks.plan import CASES, ENGINES, INPUT_CASES
 from benchmarks.standings import chart, standings_of, table
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("make bench BENCH_FLAGS=", description=__doc__)
-    cases = ["overheads", *CASES, *INPUT_CASES, "languages"]
+    cases = ["overheads", *CASES, *INPUT_CASES, "languages", "scaling", "factorization"]
     parser.add_argument("--cases", nargs="+", choices=cases, default=cases)
     parser.add_argument("--engines", nargs="+", choices=ENGINES, default=list(ENGINES))
     parser.add_argument("--rounds", type=int, default=15, help="default: %(default)s")
@@ -26,6 +34,10 @@ def main() -> None:
             text, ceiling = overheads.measure(options.rounds)
         elif name == "languages":
             text = languages.measure(options.rounds)
+        elif name == "scaling":
+            text = scaling.measure(options.rounds)
+        elif name == "factorization":
+            text = factorization.measure(options.rounds)
         elif name in INPUT_CASES:
             text = input_pipeline.measure(name, options.engines, options.rounds)
         else:

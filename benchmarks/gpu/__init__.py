@@ -1,0 +1,1 @@
+"""Moxie beside PyTorch on one GPU. Needs only NumPy, PyTorch and torchvision."""
