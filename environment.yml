@@ -10,6 +10,7 @@ dependencies:
   - zlib=1.3
   - libjpeg-turbo=3.2
   - libpng=1.6
+  - libprotobuf=3.21.12 # The last that is one library; later ones need dozens of Abseil's.
   - dlpack=1.3
   - cli11=2.7
   - catch2=3.16

@@ -15,12 +15,6 @@ Leniency leniency_of(int flags) {
   return {(flags & MOXIE_ALLOW_MISSING) != 0, (flags & MOXIE_ALLOW_EXTRA) != 0};
 }
 
-void return_named_arrays(int64_t* count, const char* const** names, const NDArrayHandle** handles,
-                         NamedArrays contents) {
-  required(names, "names") = keep_strings<struct ParameterNames>(std::move(contents.names));
-  return_arrays(count, handles, contents.arrays);
-}
-
 }  // namespace
 
 int MoxieModuleFree(MoxieModule module) {

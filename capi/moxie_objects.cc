@@ -7,7 +7,7 @@
 namespace moxie::capi {
 
 std::vector<InputType> input_types_of(int64_t count, const char* const* names, const int* ranks,
-                                      const int64_t* const* shapes, const int* dtypes) {
+                                      const int64_t* const* shapes, const int* dtypes, int64_t least_extent) {
   std::vector<InputType> inputs;
   for (std::string& name : strings_of(names, count, "names")) {
     const size_t i = inputs.size();
@@ -17,8 +17,8 @@ std::vector<InputType> input_types_of(int64_t count, const char* const* names, c
     }
     const auto extents = list_of(list_of(shapes, count, "shapes")[i], rank, "shapes");
     const Dims shape(extents.begin(), extents.end());
-    if (std::ranges::any_of(shape, [](int64_t extent) { return extent < 0; })) {
-      refuse("expected extents of at least 0 for {}, found ({})", quoted(name),
+    if (std::ranges::any_of(shape, [&](int64_t extent) { return extent < least_extent; })) {
+      refuse("expected extents of at least {} for {}, found ({})", least_extent, quoted(name),
              fmt::join(extents, ", "));
     }
     inputs.push_back(
@@ -45,6 +45,12 @@ void return_arrays(int64_t* count, const NDArrayHandle** handles, std::span<cons
   const NDArrayHandle*& handles_result = required(handles, "arrays");
   handles_result = keep<struct ReturnedArrays>(new_array_handles(arrays)).data();
   count_result = std::ssize(arrays);
+}
+
+void return_named_arrays(int64_t* count, const char* const** names, const NDArrayHandle** handles,
+                         NamedArrays contents) {
+  required(names, "names") = keep_strings<struct ParameterNames>(std::move(contents.names));
+  return_arrays(count, handles, contents.arrays);
 }
 
 }  // namespace moxie::capi

@@ -18,24 +18,6 @@ int MXRtcPush(RtcHandle, uint32_t, uint32_t, NDArrayHandle*, NDArrayHandle*, uin
 
 int MXRtcFree(RtcHandle) { return not_implemented("the forerunners of MXRtcCudaModuleCreate"); }
 
-int MXQuantizeSymbol(SymbolHandle, SymbolHandle*, const int*, uint32_t, const char**, uint32_t,
-                     const char**, uint32_t, const char**, const char*, bool, const char*,
-                     const char*, uint32_t*, const char***) {
-  return not_implemented("quantized symbols");
-}
-
-int MXSetCalibTableToQuantizedSymbol(SymbolHandle, uint32_t, const char**, const float*,
-                                     const float*, SymbolHandle*) {
-  return not_implemented("quantized symbols");
-}
-
-int MXReducePrecisionSymbol(SymbolHandle, SymbolHandle*, uint32_t, const int*, uint32_t, const int*,
-                            const int*, int, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t,
-                            uint32_t, const char**, const char**, const char**, const char**,
-                            const char**, const char**, const char**, const char**, const char**) {
-  return not_implemented("conversions to mixed precision");
-}
-
 int MXEnginePushAsync(EngineAsyncFunc, void*, EngineFuncParamDeleter, ContextHandle,
                       EngineVarHandle, int, EngineVarHandle, int, EngineFnPropertyHandle, int,
                       const char*, bool) {

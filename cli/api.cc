@@ -91,6 +91,13 @@ std::vector<NamedArray> load_arrays(const std::string& path) {
   return arrays;
 }
 
+ArrayList::ArrayList(const std::vector<NamedArray>& all) {
+  for (const auto& [name, array] : all) {
+    names.push_back(name.c_str());
+    arrays.push_back(array);
+  }
+}
+
 Iterator make_iterator(std::string_view kind, Options options) {
   uint32_t count = 0;
   DataIterCreator* creators = nullptr;

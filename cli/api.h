@@ -102,6 +102,15 @@ struct NamedArray {
 };
 std::vector<NamedArray> load_arrays(const std::string& path);
 
+// The parallel lists in which the ABI takes them. These point into `all`.
+struct ArrayList {
+  explicit ArrayList(const std::vector<NamedArray>& all);
+  int64_t size() const { return std::ssize(names); }
+
+  std::vector<const char*> names;
+  std::vector<NDArrayHandle> arrays;
+};
+
 Iterator make_iterator(std::string_view kind, Options options);
 
 // An iterator's batch. The last `padding` rows only fill it up.

@@ -16,6 +16,7 @@ struct ModelFlags {
   std::vector<std::string> shapes;  // each "[NAME=]EXTENTS"
   std::optional<int64_t> batch_size;
   std::string device = "cpu";
+  std::string precision = "float32";
 };
 
 // How every CSV file of a command is read.
@@ -72,7 +73,6 @@ struct TrainFlags {
   std::string optimizer = "adam";
   std::optional<double> learning_rate;
   double decay = 1;
-  std::string precision = "float32";
   int seed = 0;
 };
 
@@ -112,10 +112,24 @@ struct BenchFlags {
   int seed = 0;
 };
 
+struct ConvertFlags {
+  ModelFlags model;  // its last name is what to write
+};
+
+struct QuantizeFlags {
+  ModelFlags model;
+  DataFlags data;
+  std::string output;
+  int64_t rows = 256;
+  std::vector<std::string> excluded;
+};
+
 void pack(const PackFlags& flags);
 void train(const TrainFlags& flags);
 void predict(const PredictFlags& flags);
 void inspect(const InspectFlags& flags);
 void bench(const BenchFlags& flags);
+void convert(const ConvertFlags& given);
+void quantize(const QuantizeFlags& flags);
 
 }  // namespace moxie::cli

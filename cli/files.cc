@@ -94,6 +94,10 @@ ModelFiles find_by_prefix(const std::string& name, std::optional<int64_t> epoch)
 
 ModelFiles find_model(const ModelFlags& flags, Companion companion) {
   const std::string& first = flags.names.front();
+  if (flags.names.size() == 1 && is_onnx(first)) {
+    if (flags.epoch) fail_without_epochs(first);
+    return {first, first};
+  }
   if (flags.names.size() == 1 && !is_file(first)) return find_by_prefix(first, flags.epoch);
 
   ModelFiles files;
@@ -167,6 +171,14 @@ int64_t require_free_prefix(const std::string& prefix, const ModelFiles& source)
          symbol_path(prefix));
   }
   return latest_epoch(prefix).value_or(0);
+}
+
+void require_replaceable(const std::string& prefix, const ModelFiles& source) {
+  std::error_code error;
+  if (fs::equivalent(symbol_path(prefix), source.symbol, error) || fs::equivalent(params_path(prefix, 0), source.params, error)) {
+    fail("'{}' is the model that is being read; choose another prefix", prefix);
+  }
+  if (latest_epoch(prefix) > 0) fail("'{}' exists; choose another prefix", find_params(prefix, std::nullopt));
 }
 
 std::string synset_path(const std::string& prefix) { return prefix + "-synset.txt"; }

@@ -7,7 +7,8 @@
 
 namespace moxie::cli {
 
-// Either path is empty if there is no such file, and both if the name is a built-in network's.
+// Either path is empty if there is no such file, and both if the name is a built-in network's. An
+// ONNX file is both.
 struct ModelFiles {
   std::string symbol;
   std::string params;
@@ -37,6 +38,8 @@ void prepare_folder(const std::string& prefix);
 // Makes sure that checkpoints saved under the prefix replace no other model's files. Returns the
 // epoch that they follow: 0, or the latest if `source` is that checkpoint.
 int64_t require_free_prefix(const std::string& prefix, const ModelFiles& source);
+// Throws if saving epoch 0 under the prefix would replace `source`, or the symbol of later epochs.
+void require_replaceable(const std::string& prefix, const ModelFiles& source);
 
 // Class names, one on each line.
 std::string synset_path(const std::string& prefix);
@@ -47,6 +50,7 @@ bool is_file(const std::string& path);
 bool is_folder(const std::string& path);
 // Whether the name ends in one of these, in either case.
 bool has_extension(const std::string& path, std::initializer_list<std::string_view> extensions);
+inline bool is_onnx(const std::string& path) { return has_extension(path, {".onnx"}); }
 
 // Without line breaks, a byte order mark or blank lines at the end.
 std::vector<std::string> read_lines(const std::string& path);

@@ -90,7 +90,7 @@ void add_model(CLI::App& command, ModelFlags& model, bool is_required = true) {
   command
       .add_option("MODEL", model.names,
                   "A checkpoint prefix; a symbol's JSON file and a .params file, or one of them; "
-                  "or a built-in network: convnet, lenet, mlp")
+                  "an .onnx file; or a built-in network: convnet, lenet, mlp")
       ->option_text(" ")
       ->expected(1, 2)
       ->required(is_required);
@@ -113,6 +113,11 @@ void add_device(CLI::App& command, ModelFlags& model) {
       .add_option("--device", model.device,
                   "cpu, gpu, or devices that share each batch, such as 'gpu(0), gpu(1)' [cpu]")
       ->option_text("NAME");
+}
+
+void add_precision(CLI::App& command, ModelFlags& model) {
+  add_text(command, "--precision", model.precision, "NAME", "Mixed precision: float16 or bfloat16. Weights stay float32 [float32]")
+      ->check(CLI::IsMember({"float32", "float16", "bfloat16"}));
 }
 
 void add_threads(CLI::App& command, std::optional<int>& threads) {
@@ -257,11 +262,7 @@ CLI::App& add_train(CLI::App& app, TrainFlags& flags) {
                                       std::numeric_limits<float>::max(), "a number above 0"));
   add_fraction(command, "--lr-decay", flags.decay,
                "Multiplies the learning rate after each epoch [1]");
-  command
-      .add_option("--precision", flags.precision,
-                  "Mixed precision: float16 or bfloat16. Weights stay float32 [float32]")
-      ->option_text("NAME")
-      ->check(CLI::IsMember({"float32", "float16", "bfloat16"}));
+  add_precision(command, flags.model);
   add_whole(command, "--seed", flags.seed, 0, "Seeds the weights and the order of rows [0]");
 
   command.option_defaults()->group("SEVERAL PROCESSES");
@@ -295,6 +296,7 @@ CLI::App& add_predict(CLI::App& app, PredictFlags& flags) {
   add_text(command, "--synset", flags.synset, "FILE",
            "A class name on each line [PREFIX-synset.txt or synset.txt]");
   add_device(command, flags.model);
+  add_precision(command, flags.model);
   add_batch_size(command, flags.model, std::to_string(kDefaultBatchSize));
   add_data(command, flags.data, true);
   return command;
@@ -319,11 +321,38 @@ CLI::App& add_bench(CLI::App& app, BenchFlags& flags) {
                   "  moxie bench lenet --train --batch-size 64 --threads 1");
   add_model(command, flags.model);
   add_device(command, flags.model);
+  add_precision(command, flags.model);
   add_batch_size(command, flags.model, "as in --shape, or 1");
   add_whole(command, "--runs", flags.runs, 1, "Runs to time [as many as fit in 3 seconds]");
   command.add_flag("--train", flags.train, "Time training steps with SGD, not inference");
   command.add_flag("--profile", flags.profile, "Also list the time of each kernel");
   add_whole(command, "--seed", flags.seed, 0, "Seeds the data, and weights if there are none [0]");
+  return command;
+}
+
+CLI::App& add_convert(CLI::App& app, ConvertFlags& flags) {
+  CLI::App& command = add_command(app, "convert", "MODEL TARGET", "Convert a model from or to ONNX, or weights from or to safetensors",
+      "  moxie convert resnet.onnx out/resnet\n"
+      "  moxie convert out/lenet lenet.onnx --shape data=-1,1,28,28\n"
+      "  moxie convert out/lenet-0006.params lenet.safetensors");
+  add_text(command, "FILES", flags.model.names, " ",
+           "An .onnx file, a checkpoint's prefix or files, or a file of arrays; and then a prefix, or an .onnx, .params or .safetensors file to write")
+      ->expected(2, 3)->required();
+  add_whole(command, "--epoch", flags.model.epoch, 0, "The prefix's checkpoint to load [the latest]");
+  add_text(command, "--shape", flags.model.shapes, "[NAME=]SHAPE",
+           "For ONNX: an input's shape, in which -1 leaves an axis open [as the model declares]")->allow_extra_args(false);
+  return command;
+}
+
+CLI::App& add_quantize(CLI::App& app, QuantizeFlags& flags) {
+  CLI::App& command = add_command(app, "quantize", "MODEL --data PATH -o PREFIX", "Make a model that computes in 8 bits, calibrated on some data",
+      "  moxie quantize out/photos --data photos -o out/photos-int8\n"
+      "  moxie quantize resnet.onnx --data photos --mean 124,116,104 --std 58,57,57 -o out/resnet");
+  add_model(command, flags.model);
+  add_text(command, "-o,--output", flags.output, "PREFIX", "Save PREFIX-symbol.json and PREFIX-0000.params")->required();
+  add_whole(command, "--rows", flags.rows, 1, "Rows to calibrate on, drawn at random [256]");
+  add_list(command, "--exclude", flags.excluded, "A,B", "Layers to leave in float32");
+  add_data(command, flags.data, false);
   return command;
 }
 
@@ -334,7 +363,7 @@ int report(std::string_view message, int status) {
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Moxie trains, runs, inspects and times neural networks.", "moxie");
+  CLI::App app("Moxie trains, runs, inspects, times and converts neural networks.", "moxie");
   lay_out_help(app, "COMMAND");
   app.footer("'moxie COMMAND --help' has the options of a command, and examples.");
   app.require_subcommand(0, 1);
@@ -349,13 +378,17 @@ int run(int argc, char** argv) {
   PredictFlags predict_flags;
   InspectFlags inspect_flags;
   BenchFlags bench_flags;
+  ConvertFlags convert_flags;
+  QuantizeFlags quantize_flags;
   CLI::App& pack_command = add_pack(app, pack_flags);
   CLI::App& train_command = add_train(app, train_flags);
   CLI::App& predict_command = add_predict(app, predict_flags);
   CLI::App& inspect_command = add_inspect(app, inspect_flags);
   CLI::App& bench_command = add_bench(app, bench_flags);
+  CLI::App& convert_command = add_convert(app, convert_flags);
+  CLI::App& quantize_command = add_quantize(app, quantize_flags);
   std::optional<int> threads;
-  for (CLI::App* command : {&pack_command, &train_command, &predict_command, &bench_command}) {
+  for (CLI::App* command : {&pack_command, &train_command, &predict_command, &bench_command, &quantize_command}) {
     add_threads(*command, threads);
   }
 
@@ -376,6 +409,8 @@ int run(int argc, char** argv) {
   if (predict_command) predict(predict_flags);
   if (inspect_command) inspect(inspect_flags);
   if (bench_command) bench(bench_flags);
+  if (convert_command) convert(convert_flags);
+  if (quantize_command) quantize(quantize_flags);
   if (std::fflush(stdout) != 0 || std::ferror(stdout)) {
     fail("cannot write the output: {}", std::strerror(errno));
   }

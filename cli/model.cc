@@ -55,6 +55,7 @@ void Model::set_symbol(Symbol symbol) {
 
 Model Model::load(const ModelFiles& files, const std::string& name) {
   if (files.symbol.empty()) return Model(with_softmax_loss(built_in_network(name, 10), 1));
+  if (is_onnx(files.symbol)) return receive([&](auto... results) { return MoxieOnnxImport(files.symbol.c_str(), results...); });
   Symbol symbol;
   check(MXSymbolCreateFromFile(files.symbol.c_str(), symbol.out()));
   if (files.params.empty()) return Model(std::move(symbol));
@@ -63,6 +64,27 @@ Model Model::load(const ModelFiles& files, const std::string& name) {
     fail("'{}' holds none of the weights of '{}'", files.params, files.symbol);
   }
   return model;
+}
+
+Model Model::receive(const std::function<int(SymbolHandle*, int64_t*, const char* const**, const NDArrayHandle**)>& make) {
+  Symbol symbol;
+  int64_t count = 0;
+  const char* const* names = nullptr;
+  const NDArrayHandle* arrays = nullptr;
+  check(make(symbol.out(), &count, &names, &arrays));
+  std::vector<NamedArray> weights;
+  for (int64_t i = 0; i < count; ++i) weights.push_back({names[i], Array(arrays[i])});
+  return Model(std::move(symbol), std::move(weights));
+}
+
+void Model::save_as_new(const std::string& prefix, const ModelFiles& source) const {
+  require_replaceable(prefix, source);
+  const ArrayList list(weights_);
+  check(MoxieCheckpointSave(prefix.c_str(), 0, symbol_, list.size(), list.names.data(), list.arrays.data()));
+  if (const std::string synset = find_synset(source); !synset.empty()) {
+    write_file(synset_path(prefix), fmt::format("{}\n", fmt::join(read_lines(synset), "\n")));
+  }
+  fmt::println("Wrote {} and {}", printable(symbol_path(prefix)), printable(params_path(prefix, 0)));
 }
 
 const std::string& Model::only_input() const {
@@ -79,12 +101,13 @@ Symbol Model::variable(const std::string& name) const {
   fail("the model has no variable '{}'", name);
 }
 
-Shapes Model::input_shapes(const ModelFlags& flags) const {
+Shapes Model::given_shapes(const ModelFlags& flags, bool may_be_open) const {
+  const auto is_extent = [&](int64_t extent) { return extent > 0 || (may_be_open && extent == -1); };
   Shapes shapes;
   for (const std::string& flag : flags.shapes) {
     const size_t equals = flag.rfind('=');
     const Shape shape = parse_shape(flag.substr(equals + 1));  // npos + 1 is 0
-    if (shape.empty() || !std::ranges::all_of(shape, is_positive)) {
+    if (shape.empty() || !std::ranges::all_of(shape, is_extent)) {
       fail("--shape: expected positive extents such as data=1,3,224,224, found '{}'", flag);
     }
     const std::string name = equals == std::string::npos ? only_input() : flag.substr(0, equals);
@@ -93,7 +116,11 @@ Shapes Model::input_shapes(const ModelFlags& flags) const {
     }
     shapes[name] = shape;
   }
+  return shapes;
+}
 
+Shapes Model::input_shapes(const ModelFlags& flags) const {
+  Shapes shapes = given_shapes(flags);
   for (const std::string& name : inputs_) {
     if (shapes.contains(name)) continue;
     Shape shape = parse_shape(attribute_of(variable(name), "__shape__"));
@@ -227,14 +254,13 @@ std::string Model::to_dot(Shapes input_shapes) const {
   return dot;
 }
 
-Module Model::bind(const Shapes& input_shapes, const ModelFlags& flags,
-                   const std::string& precision) const {
+Module Model::bind(const Shapes& input_shapes, const ModelFlags& flags) const {
   std::vector<std::string> fixed = frozen_;
   for (const auto& [name, shape] : weight_shapes_) {
     if (is_constant(name)) fixed.push_back(name);
   }
   Module module;
-  Options options{{"device", device_of(flags)}, {"precision", precision}};
+  Options options{{"device", device_of(flags)}, {"precision", flags.precision}};
   check(MoxieModuleCreate(symbol_, std::ssize(inputs_), c_strings(inputs_).data(),
                           std::ssize(labels_), c_strings(labels_).data(), std::ssize(fixed),
                           c_strings(fixed).data(), options.size(), options.keys(), options.values(),
@@ -243,14 +269,9 @@ Module Model::bind(const Shapes& input_shapes, const ModelFlags& flags,
   check(MoxieModuleBind(module, list.size(), list.names.data(), list.ranks.data(),
                         list.extents.data(), nullptr));
 
-  std::vector<const char*> names;
-  std::vector<NDArrayHandle> arrays;
-  for (const auto& [name, array] : weights_) {
-    names.push_back(name.c_str());
-    arrays.push_back(array);
-  }
+  const ArrayList weights(weights_);
   const bool is_complete = has_weights_ && !has_new_head_;
-  check(MoxieModuleSetParameters(module, std::ssize(names), names.data(), arrays.data(),
+  check(MoxieModuleSetParameters(module, weights.size(), weights.names.data(), weights.arrays.data(),
                                  MOXIE_ALLOW_EXTRA | (is_complete ? 0 : MOXIE_ALLOW_MISSING)));
   Initializer xavier;
   check(MoxieInitializerCreate("xavier", 0, nullptr, nullptr, xavier.out()));

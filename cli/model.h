@@ -16,7 +16,12 @@ class Model {
   explicit Model(Symbol symbol, std::vector<NamedArray> weights = {});
   // `name` is that of a built-in network, in case there are no files.
   static Model load(const ModelFiles& files, const std::string& name);
+  // From one of the ABI's functions that give a model, whose last four arguments these are.
+  static Model receive(const std::function<int(SymbolHandle*, int64_t*, const char* const**, const NDArrayHandle**)>& make);
+  // As epoch 0, with the class names that `source` has, and says so. It replaces no trained model.
+  void save_as_new(const std::string& prefix, const ModelFiles& source) const;
 
+  const std::vector<NamedArray>& weights() const { return weights_; }
   SymbolHandle symbol() const { return symbol_; }
   bool has_weights() const { return has_weights_; }
   size_t output_count() const { return output_count_; }
@@ -26,7 +31,9 @@ class Model {
   // Throws unless there is exactly one input.
   const std::string& only_input() const;
 
-  // The shapes of --shape, and for other inputs those that the symbol declares. --batch-size
+  // The shapes of --shape. An open extent is -1.
+  Shapes given_shapes(const ModelFlags& flags, bool may_be_open = false) const;
+  // Those, and for other inputs those that the symbol declares. --batch-size
   // replaces their first extents.
   Shapes input_shapes(const ModelFlags& flags) const;
   // The shape in which the only input takes rows that the file at `path` holds as `stored`, which
@@ -54,8 +61,7 @@ class Model {
   Summary summarize_batch(const Shape& batch, const std::string& path) const;
   std::string to_dot(Shapes input_shapes) const;
   // A module that holds the weights, and random ones where the model has none.
-  Module bind(const Shapes& input_shapes, const ModelFlags& flags,
-              const std::string& precision = "float32") const;
+  Module bind(const Shapes& input_shapes, const ModelFlags& flags) const;
 
  private:
   void set_symbol(Symbol symbol);

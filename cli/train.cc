@@ -130,7 +130,7 @@ Trainer make_trainer(const TrainFlags& flags) {
   auto [training, validation] = open_batches(flags, job, workers.count());
   const Plan plan = make_plan(flags, saved_epoch, resumed.has_value(), validation.rows > 0);
   const Shape batch = with_batch_axis(training.batch_size, job.row_shape);
-  Module module = job.model.bind({{job.model.only_input(), batch}}, flags.model, flags.precision);
+  Module module = job.model.bind({{job.model.only_input(), batch}}, flags.model);
 
   introduce(job, job.model.summarize_batch(batch, job.data->path), training.rows, validation.rows);
   if (workers.count() > 1) {

@@ -7,6 +7,7 @@ set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER ${tools}/aarch64-linux-gnu-gcc)
 set(CMAKE_CXX_COMPILER ${tools}/aarch64-linux-gnu-g++)
+set(PROTOC ${tools}/protoc CACHE FILEPATH "")
 set(CMAKE_CROSSCOMPILING_EMULATOR ${tools}/qemu-aarch64 -L ${CMAKE_SYSROOT})
 
 foreach(kind LIBRARY INCLUDE PACKAGE)

@@ -41,10 +41,28 @@ function(moxie_rename_symbols library header)
   file(WRITE ${header} ${symbols})
 endfunction()
 
+# The same for a C++ library, whose symbols spell out their namespace. Our code is compiled with a
+# macro that gives it the new name.
+function(moxie_rename_namespace library namespace)
+  string(LENGTH ${namespace} length)
+  string(LENGTH moxie_${namespace} new_length)
+  execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only ${library}
+                  OUTPUT_VARIABLE table COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "_Z[A-Za-z0-9_]*${length}${namespace}[A-Za-z0-9_]*" symbols "${table}")
+  set(map "")
+  foreach(symbol IN LISTS symbols)
+    string(REPLACE ${length}${namespace} ${new_length}moxie_${namespace} renamed ${symbol})
+    string(APPEND map "${symbol} ${renamed}\n")
+  endforeach()
+  file(WRITE ${PROJECT_BINARY_DIR}/bundled/${namespace}.map "${map}")
+  moxie_run(${PATCHELF} --rename-dynamic-symbols ${PROJECT_BINARY_DIR}/bundled/${namespace}.map ${library})
+endfunction()
+
 # Defines the target bundled::NAME, a private copy of an imported shared library. With
-# RENAME_SYMBOLS, include <moxie_NAME_names.h> before the library's own headers.
+# RENAME_SYMBOLS, include <moxie_NAME_names.h> before the library's own headers. RENAME_NAMESPACE
+# renames the namespace NAME.
 function(moxie_bundle name imported)
-  cmake_parse_arguments(PARSE_ARGV 2 option RENAME_SYMBOLS "" "")
+  cmake_parse_arguments(PARSE_ARGV 2 option "RENAME_SYMBOLS;RENAME_NAMESPACE" "" "")
   get_target_property(original ${imported} LOCATION)
   get_target_property(includes ${imported} INTERFACE_INCLUDE_DIRECTORIES)
   file(REAL_PATH ${original} original)
@@ -61,6 +79,8 @@ function(moxie_bundle name imported)
     moxie_shim_cxxabi(${partial})
     if(option_RENAME_SYMBOLS)
       moxie_rename_symbols(${partial} ${generated}/moxie_${name}_names.h)
+    elseif(option_RENAME_NAMESPACE)
+      moxie_rename_namespace(${partial} ${name})
     endif()
     file(RENAME ${partial} ${copy})
   endif()
@@ -70,6 +90,9 @@ function(moxie_bundle name imported)
     IMPORTED_LOCATION ${copy}
     IMPORTED_SONAME libmoxie_${name}.so
     INTERFACE_INCLUDE_DIRECTORIES "${includes}")
+  if(option_RENAME_NAMESPACE)
+    target_compile_definitions(bundled::${name} INTERFACE ${name}=moxie_${name})
+  endif()
 endfunction()
 
 # Sets `runtime_libraries` to the files that a language package carries, which leaves plugins out,

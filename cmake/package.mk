@@ -7,7 +7,7 @@ PREFIX_NAME = moxie-$(VERSION)-linux-$(shell uname -m)
 LICENSES = $(abspath $(BUILD))/licenses
 WRITE_LICENSES = .deps/bindings/bin/python scripts/write_licenses.py
 # The packages of environment.yml whose code is in the library or the program.
-SHIPPED = onednn openblas libhwy fmt libjpeg-turbo libpng zlib nlohmann_json dlpack cli11
+SHIPPED = onednn openblas libhwy fmt libjpeg-turbo libpng zlib libprotobuf nlohmann_json dlpack cli11
 PLUGINS = mpi cuda
 PACKAGES = c jvm r perl julia $(PLUGINS)
 # Takes the name of an archive, and that of the folder in $(STAGE) which it holds.
@@ -67,7 +67,7 @@ package-julia: julia-sources licenses
 licenses: configure install-bindings
 	@mkdir -p $(LICENSES) $(STAGE) $(DIST)
 	@cp LICENSE $(LICENSES)
-	@$(WRITE_LICENSES) $(SHIPPED:%=.deps/build/%) >$(LICENSES)/THIRD-PARTY-LICENSES
+	@$(WRITE_LICENSES) $(SHIPPED:%=.deps/build/%) .deps/schema/onnx >$(LICENSES)/THIRD-PARTY-LICENSES
 
 # What `mvn install` runs in the repository's root.
 maven-install: jvm-sources

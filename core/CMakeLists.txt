@@ -11,6 +11,7 @@ set_source_files_properties(base/plugin.cc PROPERTIES
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(REMOVE_ITEM sources ${foundation})
 list(FILTER sources EXCLUDE REGEX "/core/(backend/cuda|kvstore/mpi)/")  # the plugins
+list(FILTER sources EXCLUDE REGEX "/core/formats/onnx/")
 if(has_onednn)
   list(FILTER sources EXCLUDE REGEX "/core/backend/cpu/without_dnnl.cc")
 else()
@@ -19,6 +20,14 @@ endif()
 add_library(moxie_core OBJECT ${sources})
 target_sources(moxie_core INTERFACE $<TARGET_OBJECTS:moxie_foundation>)
 target_link_libraries(moxie_core PUBLIC moxie_foundation PRIVATE ${core_libraries})
+
+# Apart, so that nothing else sees protobuf.
+include(${PROJECT_SOURCE_DIR}/cmake/OnnxSchema.cmake)
+file(GLOB onnx_sources CONFIGURE_DEPENDS formats/onnx/*.cc)
+add_library(moxie_onnx OBJECT ${onnx_sources})
+target_link_libraries(moxie_onnx PRIVATE moxie_foundation onnx_schema)
+target_sources(moxie_core INTERFACE $<TARGET_OBJECTS:moxie_onnx>)
+target_link_libraries(moxie_core INTERFACE $<LINK_ONLY:onnx_schema>)
 
 # Kernels rely on the vectorizer, which needs to know that nobody reads errno or floating-point
 # traps. Results stay IEEE: NaN, infinity and the order of sums are kept. Users' integers wrap.

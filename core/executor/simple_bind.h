@@ -33,7 +33,7 @@ void require_variables(const Graph& graph, const ByName<Fact>& named) {
   std::ranges::sort(names);
   for (const auto& [name, fact] : named) {
     MOXIE_REQUIRE(std::ranges::binary_search(names, name), "the symbol has no variable {}{}",
-                  quoted(name), suggest(name, names));
+                  moxie::quoted(name), suggest(name, names));
   }
 }
 

@@ -75,7 +75,7 @@ class Configured final : public CustomOperator {
 
   void infer_shapes(ShapeFacts& shapes) const override {
     if (!op_.infer_shapes) return infer_by_subgraph(shapes);
-    const std::vector<Shape> inputs = own_inputs_of(shapes);
+    const std::vector<Shape> inputs = shapes.inputs(own_inputs_);
     if (!inputs.empty() && !inputs[0].is_complete()) return;
     NarrowShapes narrow(inputs);
     unsigned** found[2] = {};
@@ -103,7 +103,7 @@ class Configured final : public CustomOperator {
   void infer_types(TypeFacts& types) const override {
     if (!op_.infer_types) return infer_by_subgraph(types);
     std::vector<int> inputs;
-    for (const DType dtype : own_inputs_of(types)) inputs.push_back(static_cast<int>(dtype));
+    for (const DType dtype : types.inputs(own_inputs_)) inputs.push_back(static_cast<int>(dtype));
     if (!inputs.empty() && inputs[0] < 0) return;
     std::vector<int> outputs(output_count(), -1);
     ask(std::ranges::count(inputs, -1) == 0, "inferType", "_opCallInferType", op_.infer_types,
@@ -191,17 +191,10 @@ class Configured final : public CustomOperator {
   }
 
   template <class Fact>
-  std::vector<Fact> own_inputs_of(const Facts<Fact>& facts) const {
-    std::vector<Fact> inputs;
-    for (int i = 0; i < own_inputs_; ++i) inputs.push_back(facts.input(i));
-    return inputs;
-  }
-
-  template <class Fact>
   void infer_by_subgraph(Facts<Fact>& facts) const {
     std::vector<Fact> outputs;
     for (int i = 0; i < output_count(); ++i) outputs.push_back(facts.output(i));
-    Facts<Fact> inner(subgraph_->signature(), own_inputs_of(facts), std::move(outputs));
+    Facts<Fact> inner(subgraph_->signature(), facts.inputs(own_inputs_), std::move(outputs));
     subgraph_->infer(inner);
     for (int i = 0; i < own_inputs_; ++i) facts.set_input(i, inner.input(i));
     for (int i = 0; i < output_count(); ++i) facts.set_output(i, inner.output(i));

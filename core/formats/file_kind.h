@@ -9,7 +9,7 @@ namespace moxie {
 inline constexpr size_t kSignatureBytes = 64;
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-enum class FileKind { kParams, kJson, kOther };
+enum class FileKind { kParams, kJson, kOnnx, kOther };
 
 // Throws "expected `description`, found ..." if `start`, the file's first kSignatureBytes or more,
 // shows it to be something else: a Git LFS pointer, a web page, an archive and so on.

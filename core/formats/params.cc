@@ -1,6 +1,5 @@
 #include "formats/params.h"
 
-#include <bit>
 #include <cstring>
 
 #include "array/rows.h"
@@ -8,12 +7,13 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/settings.h"
+#include "base/text.h"
 #include "formats/file_kind.h"
+#include "formats/raw_array.h"
+#include "formats/safetensors.h"
 
 namespace moxie {
 namespace {
-
-static_assert(std::endian::native == std::endian::little, "values are copied as they lie in files");
 
 constexpr uint64_t kListMagic = 0x112;
 // A record that starts with none of these is older still, and starts with its rank.
@@ -81,14 +81,7 @@ Shape read_shape(Reader& in, uint32_t version) {
 
 Array read_values(Reader& in, const TensorType& type) {
   in.expect(type.bytes(), fmt::format("the values of {}", type));
-  Array array(type);
-  array.write([&](std::span<std::byte> bytes) {
-    in.read(bytes.data(), bytes.size(), "the values");
-    if (type.dtype != DType::kBool) return;
-    // Kernels count on a bool being 0 or 1.
-    for (std::byte& value : bytes) value = std::byte{value != std::byte{0}};
-  });
-  return array;
+  return filled_array(type, [&](std::span<std::byte> bytes) { in.read(bytes.data(), bytes.size(), "the values"); });
 }
 
 Array read_sparse(Reader& in, StorageType storage, const TensorType& type, const Shape& stored) {
@@ -177,16 +170,17 @@ Result read_with_offset(Result (*read)(Reader&), uint64_t size, Reader::Fill fil
                     [&] { return read(in); });
 }
 
-template <class Result>
-Result read_from_memory(Result (*read)(Reader&), std::span<const std::byte> bytes) {
-  return read_with_offset(read, bytes.size(), [&](void* destination, size_t count) {
+auto filler_from(std::span<const std::byte>& bytes) {
+  return [&bytes](void* destination, size_t count) {
     std::memcpy(destination, bytes.data(), count);
     bytes = bytes.subspan(count);
-  });
+  };
 }
 
-void require_params(std::string_view start) {
+NamedArrays read_either_format(std::string_view start, uint64_t size, Reader::Fill fill) {
+  if (is_safetensors(start)) return read_safetensors(size, fill);
   refuse_other_kinds(start, FileKind::kParams, "a .params file");
+  return read_with_offset(read_list, size, fill);
 }
 
 using Sink = FunctionRef<void(std::span<const std::byte>)>;
@@ -255,9 +249,8 @@ void write_list(AtomicFile& file, const NamedArrays& contents) {
 NamedArrays load_params(const std::string& path) {
   return in_file(path, [&] {
     char start[kSignatureBytes];
-    require_params({start, InputFile(path).read(start, sizeof start)});
     InputFile file(path);
-    return read_with_offset(read_list, file.size(), [&](void* destination, size_t bytes) {
+    return read_either_format({start, file.read_at(0, start, sizeof start)}, file.size(), [&](void* destination, size_t bytes) {
       MOXIE_REQUIRE(file.read(destination, bytes) == bytes, "the file shrank while it was read");
     });
   });
@@ -266,15 +259,14 @@ NamedArrays load_params(const std::string& path) {
 NamedArrays parse_params(std::span<const std::byte> bytes, std::string_view source) {
   return in_context([&] { return source; },
                     [&] {
-                      require_params({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-                      return read_from_memory(read_list, bytes);
+return read_either_format({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, bytes.size(), filler_from(bytes));
                     });
 }
 
 void save_params(const std::string& path, const NamedArrays& contents) {
   in_file(path, [&] {
     AtomicFile file(path);
-    write_list(file, contents);
+    (to_lower(path).ends_with(".safetensors") ? write_safetensors : write_list)(file, contents);
     file.commit();
   });
 }
@@ -289,7 +281,7 @@ std::string to_array_record(const Array& array) {
 }
 
 Array parse_array_record(std::span<const std::byte> bytes, std::string_view source) {
-  return in_context([&] { return source; }, [&] { return read_from_memory(read_array, bytes); });
+  return in_context([&] { return source; }, [&] { return read_with_offset(read_array, bytes.size(), filler_from(bytes)); });
 }
 
 }  // namespace moxie

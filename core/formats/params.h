@@ -16,11 +16,11 @@ struct NamedArrays {
   std::vector<std::string> names;  // one for each array, or none at all
 };
 
-// These read every version of the format, onto the CPU. `source` names the bytes in errors.
+// These read every version of the format, and safetensors, onto the CPU. `source` names the bytes in errors.
 NamedArrays load_params(const std::string& path);
 NamedArrays parse_params(std::span<const std::byte> bytes, std::string_view source);
 
-// Atomic: a failure leaves the old file whole.
+// Atomic: a failure leaves the old file whole. A path that ends in .safetensors gets that format.
 void save_params(const std::string& path, const NamedArrays& contents);
 
 // One array as a bare record, which is how front ends pickle it.

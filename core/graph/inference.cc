@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "graph/known_values.h"
 
 namespace moxie {
 namespace {
@@ -19,22 +20,31 @@ Values evaluate_abstractly(const Operation& operation, Inputs& in, AbstractTrace
   return operation.evaluate(in);
 }
 
-void apply_rules(const Operation& operation, TypeFacts& types) { operation.infer_types(types); }
+// These return whether the elements of the node's outputs have just become known.
+bool apply_rules(const Node& node, TypeFacts& types, KnownValues& /*known*/) {
+  node.operation->infer_types(types);
+  return false;
+}
 
-void apply_rules(const Operation& operation, ShapeFacts& shapes) {
+bool apply_rules(const Node& node, ShapeFacts& shapes, KnownValues& known) {
+  const Operation& operation = *node.operation;
   operation.infer_shapes(shapes);
-  if (operation.op().reads_elements() || !operation.subgraphs().empty()) return;
+  if (operation.needs_arrays() || !operation.subgraphs().empty() || !known.can_serve(node)) {
+    return false;
+  }
   Inputs in;
   for (size_t i = 0; i < shapes.input_count(); ++i) {
-    if (!shapes.input(i).is_complete()) return;
+    if (!shapes.input(i).is_complete()) return false;
     // As for the outputs of a primitive, so that bodies can multiply extents without care.
     in.emplace_back(Value::abstract({shapes.input(i)})).type().bytes();
   }
-  if (in.empty()) return;
+  if (in.empty() && operation.predictability() == Predictability::kNone) return false;
   for (size_t i = 0; i < shapes.output_count(); ++i) in.expected.push_back({shapes.output(i)});
+  in.known = known.of_inputs(node);
   AbstractTracer tracer(false);
   const Values outputs = evaluate_abstractly(operation, in, tracer);
   for (size_t i = 0; i < outputs.size(); ++i) shapes.set_output(i, outputs[i].shape());
+  return known.work_out(node, in, outputs);
 }
 
 void read_annotation(const Node& variable, Shape& shape) {
@@ -59,7 +69,8 @@ class Solver {
       : graph_(graph),
         facts_(std::move(known)),
         last_touch_(graph.entry_count(), kNone),
-        is_pending_(graph.nodes().size()) {
+        is_pending_(graph.nodes().size()),
+        known_(graph) {
     graph.require_composed();
     size_t first_output = 0;
     for (size_t id = 0; id < graph.nodes().size(); ++id) {
@@ -123,7 +134,7 @@ class Solver {
       (i < input_count ? inputs : outputs).push_back(facts_[entries[i].entry]);
     }
     Facts<Fact> facts(node.operation->signature(), std::move(inputs), std::move(outputs));
-    apply_rules(*node.operation, facts);
+    const bool has_elements = apply_rules(node, facts, known_);
 
     bool has_learned = false;
     for (size_t i = 0; i < entries.size(); ++i) {
@@ -131,7 +142,7 @@ class Solver {
       // One entry can be several inputs, about which the rule may have learned different things.
       if (i < input_count) facts.set_input(i, known);
       const Fact& found = i < input_count ? facts.input(i) : facts.output(i - input_count);
-      if (found == known) continue;
+      if (found == known && !(has_elements && i >= input_count)) continue;
       known = found;
       has_learned = true;
       for (size_t at = last_touch_[entries[i].entry]; at != kNone; at = touches_[at].previous) {
@@ -175,6 +186,7 @@ class Solver {
   std::vector<size_t> first_touch_{0};  // of each node
   std::vector<size_t> last_touch_;      // of each entry
   std::vector<bool> is_pending_;
+  KnownValues known_;
   size_t next_ = 0;            // the first node that has never been visited
   std::set<size_t> reopened_;  // the pending nodes before that
 };
@@ -238,13 +250,15 @@ std::vector<TensorType> infer_completely(const Graph& graph, std::vector<Shape> 
 }
 
 bool needs_arrays(const Graph& graph) {
-  return std::ranges::any_of(graph.nodes(), [](const NodePtr& node) {
+  const auto needs_them = [](const NodePtr& node) {
     return node->operation && node->operation->needs_arrays();
-  });
+  };
+  return std::ranges::any_of(graph.nodes(), needs_them) || !KnownValues(graph).will_suffice();
 }
 
 double node_flops(const Graph& graph, const Node& node, const std::vector<TensorType>& types) {
   if (node.is_variable() || node.operation->needs_arrays()) return 0;
+  if (node.operation->signature().reads_known_inputs()) return 0;
   Inputs in;
   for (const Entry& input : node.inputs) {
     if (!types[graph.entry_id(input)].shape.is_complete()) return 0;

@@ -19,7 +19,7 @@ std::vector<DType> infer_types(const Graph& graph, std::vector<DType> known);
 std::vector<TensorType> infer_completely(const Graph& graph, std::vector<Shape> shapes,
                                          std::vector<DType> dtypes);
 
-// Whether it has an operation that does.
+// Whether it has an operation that does, or one that takes a shape from the data.
 bool needs_arrays(const Graph& graph);
 
 // The floating-point operations of one inference through the node, given every entry's type.

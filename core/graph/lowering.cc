@@ -3,6 +3,7 @@
 #include <map>
 #include <ranges>
 
+#include "graph/known_values.h"
 #include "ops/primitives/movement.h"
 
 namespace moxie {
@@ -10,6 +11,7 @@ namespace moxie {
 Lowered lower(const Graph& graph, const std::vector<TensorType>& types, Values values,
               LoweringObserver& observer) {
   std::map<size_t, Lowered::StateUpdate> updates;
+  KnownValues known(graph);
   const auto lower_node = [&](const Node& node) {
     const Signature& signature = node.operation->signature();
     const size_t first_output = graph.entry_id(node);
@@ -26,8 +28,10 @@ Lowered lower(const Graph& graph, const std::vector<TensorType>& types, Values v
       for (const Value& input : in) found.push_back(input.type());
       in.expected = expected_outputs(*node.operation, found, in.expected);
     }
+    in.known = known.of_inputs(node);
     Values operands = in;
     const Values outputs = node.operation->evaluate(in);
+    known.work_out(node, in, outputs);
 
     for (size_t i = 0; i < outputs.size(); ++i) {
       MOXIE_REQUIRE(outputs[i].dtype() == in.expected[i].dtype,
@@ -67,7 +71,7 @@ std::vector<bool> find_weights(const Graph& graph) {
   for (const NodePtr& node : std::views::reverse(graph.nodes())) {
     const bool passes_on = node->inputs.size() == 1 && is_weight[graph.entry_id(*node)];
     for (size_t i = 0; i < node->inputs.size(); ++i) {
-      if (passes_on || node->operation->signature().inputs[i].role != InputRole::kData) {
+      if (passes_on || node->operation->signature().inputs[i].is_stored()) {
         is_weight[graph.entry_id(node->inputs[i])] = true;
       }
     }

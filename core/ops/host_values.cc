@@ -20,6 +20,10 @@ EagerTracer& eager_tracer() {
 
 Array elements_of(const Value& value) { return eager_tracer().peek(value); }
 
+Array known_elements(const Inputs& in, size_t input) {
+  return input < in.known.size() && in.known[input] ? *in.known[input] : elements_of(in[input]);
+}
+
 Value value_of(const Array& array) { return eager_tracer().adopt(array); }
 
 Value nonzero_positions(const Value& x) {

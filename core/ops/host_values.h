@@ -2,12 +2,15 @@
 #pragma once
 
 #include "array/array.h"
-#include "ops/value.h"
+#include "ops/operation.h"
 
 namespace moxie {
 
 // An array to read the value's elements from. Throws unless the call is an eager one.
 Array elements_of(const Value& value);
+
+// The same for an input whose role is kKnown, which works in a graph too.
+Array known_elements(const Inputs& in, size_t input);
 
 // The opposite. No gradient passes, and nobody else may keep the array.
 Value value_of(const Array& array);

@@ -10,12 +10,14 @@
 
 namespace moxie {
 
+class Array;
 class Operator;
 class Subgraph;
 using Subgraphs = std::vector<std::shared_ptr<const Subgraph>>;
 
 enum class InputRole {
   kData,
+  kKnown,   // the body reads its elements, with `known_elements`, as it does those of a shape
   kWeight,  // learned; inference keeps what it derives from these, such as packed copies
   kState,   // changed by the call, and listed by symbols as an auxiliary state
   kStateUpdatedInBackward,  // likewise, but the change takes effect with the backward pass
@@ -26,6 +28,7 @@ struct Input {
   InputRole role = InputRole::kData;
   std::string initializer;  // the __init__ that a variable gets when it becomes this input
 
+  bool is_stored() const { return role >= InputRole::kWeight; }
   bool is_state() const { return role >= InputRole::kState; }
 };
 
@@ -36,6 +39,9 @@ struct Signature {
   size_t hidden_outputs = 0;  // how many of the last outputs a symbol or call does not show
 
   size_t visible_outputs() const { return outputs.size() - hidden_outputs; }
+  bool reads_known_inputs() const {
+    return std::ranges::count(inputs, InputRole::kKnown, &Input::role) > 0;
+  }
   void drop_input(std::string_view name);
 };
 
@@ -105,6 +111,9 @@ class Facts {
   size_t input_count() const { return inputs_.size(); }
   size_t output_count() const { return outputs_.size(); }
   const Fact& input(size_t i) const { return inputs_[i]; }
+  std::vector<Fact> inputs(size_t most = SIZE_MAX) const {
+    return {inputs_.begin(), inputs_.begin() + std::min(most, inputs_.size())};
+  }
   const Fact& output(size_t i = 0) const { return outputs_[i]; }
 
   // These merge, and throw an error that names the input or output if there is a contradiction.
@@ -129,7 +138,12 @@ struct Inputs : Values {
   std::vector<TensorType> expected;
   // What the arrays that an eager call is to write hold now; empty if it was given none.
   Values destinations;
+  // In a graph, the elements of those inputs that follow from constants and shapes. May be empty.
+  std::vector<std::shared_ptr<const Array>> known;
 };
+
+// What the elements of an operation's outputs can be worked out from, ahead of any run.
+enum class Predictability { kNone, kFromShapes, kFromElements };
 
 // An operator together with its attributes, which are the fields of a struct derived from this.
 // Immutable once configured.
@@ -155,6 +169,7 @@ class Operation {
 
   // Whether a graph that holds it cannot be compiled, and is run node by node.
   virtual bool needs_arrays() const;
+  virtual Predictability predictability() const { return Predictability::kNone; }
 
   const Operator& op() const { return *op_; }
   const Signature& signature() const { return signature_; }

@@ -25,6 +25,7 @@
 #include "layers.h"
 #include "loops.h"
 #include "metric.h"
+#include "models.h"
 #include "module.h"
 #include "module_kinds.h"
 #include "optimizer.h"

@@ -14,6 +14,7 @@
 #include "c_api/kvstore.h"
 #include "c_api/ndarray.h"
 #include "c_api/operator.h"
+#include "c_api/precision.h"
 #include "c_api/profiler.h"
 #include "c_api/recordio.h"
 #include "c_api/rtc.h"

@@ -107,10 +107,10 @@ const Implement<prim::Assemble> assemble(plan_assemble);
 
 }  // namespace
 
-KernelPtr make_embedding(const Layout& part, const prim::Region& region, const Layout& whole) {
+KernelPtr make_embedding(const Layout& part, const prim::Region& region, const Layout& whole, double background) {
   prim::Assemble embedding;
   embedding.regions = {region};
-  embedding.background = 0;
+  embedding.background = background;
   return std::make_shared<AssembleKernel>(embedding, std::span(&part, 1), whole);
 }
 

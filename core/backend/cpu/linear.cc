@@ -9,8 +9,11 @@ namespace {
 
 using Pass = ConvolutionProblem::Pass;
 
+bool stays_narrow(const KernelPlan& plan) {
+  return plan.outputs[0].dtype == DType::kBFloat16 && multiplies_bfloat16();
+}
+
 void plan_matmul(const prim::Matmul& matmul, KernelPlan& plan) {
-  const DType dtype = compute_in_floating_point(plan);
   const int rank = plan.outputs[0].shape.rank();
   Dims transposed = Dims::range(rank);
   std::swap(transposed[rank - 1], transposed[rank - 2]);
@@ -18,7 +21,8 @@ void plan_matmul(const prim::Matmul& matmul, KernelPlan& plan) {
     Layout& input = plan.inputs[i];
     if (i >= 2 || input != Layout::dense(input, transposed)) input = Layout::row_major(input);
   }
-  if (dtype == DType::kFloat32) {
+  if (stays_narrow(plan) && (plan_bfloat16_matmul(matmul, plan) || plan_dnnl_matmul(matmul, plan))) return;
+  if (compute_in_floating_point(plan) == DType::kFloat32) {
     for (const auto planner : {plan_dot_products, plan_own_matmul, plan_dnnl_matmul}) {
       if (planner(matmul, plan)) return;
     }
@@ -40,6 +44,7 @@ bool is_ordinary(const ConvolutionProblem& problem) {
 }
 
 void plan_problem(const ConvolutionProblem& problem, KernelPlan& plan) {
+  if (stays_narrow(plan) && is_ordinary(problem) && (plan_bfloat16_convolution(problem, plan) || plan_dnnl_convolution(problem, plan))) return;
   if (compute_in_floating_point(plan) == DType::kFloat32 && is_ordinary(problem)) {
     for (const auto planner :
          {plan_winograd_convolution, plan_winograd_weight_gradient, plan_direct_convolution,
@@ -82,20 +87,21 @@ void use_channels_last(const prim::Epilogue& epilogue, KernelPlan& plan) {
   lay_out_epilogue(epilogue, plan);
 }
 
-Shape pad_data(const ConvolutionProblem& problem, KernelPlan& plan) {
+Shape pad_data(const ConvolutionProblem& problem, KernelPlan& plan, int64_t channel_multiple, double value) {
   Shape padded = problem.data;
+  padded[1] = round_up(padded[1], channel_multiple);
   prim::Region inside{{0, 0}, Dims::filled(padded.rank(), 1)};
   for (int axis = 0; axis < problem.window.rank(); ++axis) {
     padded[axis + 2] += 2 * problem.window.pad[axis];
     inside.begin.push_back(problem.window.pad[axis]);
   }
-  const Layout layout = Layout::channels_last({padded});
+  const Layout layout = Layout::channels_last({padded, plan.inputs[0].dtype});
   if (padded == problem.data) {
     plan.inputs[0] = layout;
   } else {
     plan.packings.push_back({0,
-                             {make_embedding(plan.inputs[0], inside, layout), layout.bytes(),
-                              "padded " + format_as(layout)}});
+                             {make_embedding(plan.inputs[0], inside, layout, value), layout.bytes(),
+ fmt::format("{} padded with {}", layout, value)}});
   }
   return padded;
 }

@@ -1,6 +1,8 @@
+#include <ranges>
 #include <unordered_map>
 
 #include "graph/passes/passes.h"
+#include "graph/passes/rewriter.h"
 #include "ops/primitives/elementwise.h"
 #include "ops/primitives/movement.h"
 
@@ -11,6 +13,7 @@ namespace {
 struct Pending {
   const prim::Linear* primitive;
   TensorType type;
+  Shape seen;  // as its user has it, after any reshaping
   int channel_axis;  // of the weights
   std::string label;
   Value data;
@@ -19,41 +22,25 @@ struct Pending {
   Value residual;
 };
 
-// Records the trace again, with the folding done. New weights are computed by ordinary steps, which
-// the Program moves into its prologue.
-class Folder {
+// New weights are computed by ordinary steps, which the Program moves into its prologue.
+class Folder final : public Rewriter {
  public:
   explicit Folder(const Trace& trace)
-      : trace_(trace),
-        uses_(trace.use_counts()),
-        is_map_input_(trace.types.size()),
-        values_(trace.types.size()) {
-    for (const Trace::Step& step : trace.steps) {
-      if (!step.primitive->as<prim::Map>()) continue;
+      : Rewriter(trace), uses_(trace.use_counts()), is_map_input_(trace.types.size()) {
+    for (const Trace::Step& step : std::views::reverse(trace.steps)) {
+      const bool passes_on = step.primitive->as<prim::Reshape>() && is_map_input_[step.outputs[0]];
+      if (!step.primitive->as<prim::Map>() && !passes_on) continue;
       for (const int input : step.inputs) is_map_input_[input] = true;
     }
   }
 
-  Trace run() && {
-    const Tracer::Scope scope(recorder_);
-    for (const auto& [value, is_stable] : trace_.slots) {
-      values_[value] = recorder_.add_slot(trace_.types[value], is_stable);
-    }
-    for (int64_t i = 0; i < trace_.random_streams; ++i) {
-      values_[trace_.random_key] = recorder_.random_stream().key;
-    }
-    for (const Trace::Step& step : trace_.steps) {
-      if (!hold_back(step) && !absorb(step)) copy(step);
-    }
-    for (const Trace::Write& write : trace_.writes) {
-      recorder_.write(write.slot, value(write.value), write.phase);
-    }
-    return std::move(recorder_).finish();
+ private:
+  bool rewrite(const Trace::Step& step) override {
+    return hold_back(step) || look_through(step) || absorb(step);
   }
 
- private:
   // Emits the step that makes the value, if it was held back.
-  Value value(int number) {
+  Value value(int number) override {
     const auto entry = pending_.extract(number);
     if (!entry) return values_[number];
     const Pending& linear = entry.mapped();
@@ -64,18 +51,8 @@ class Folder {
     if (epilogue.bias) inputs.push_back(linear.bias);
     if (epilogue.residual) inputs.push_back(linear.residual);
     recorder_.set_label(linear.label);
-    return values_[number] =
-               apply(linear.primitive->with_epilogue(epilogue), inputs, {linear.type})[0];
-  }
-
-  void copy(const Trace::Step& step) {
-    Values inputs;
-    std::vector<TensorType> types;
-    for (const int input : step.inputs) inputs.push_back(value(input));
-    for (const int output : step.outputs) types.push_back(trace_.types[output]);
-    recorder_.set_label(step.label);
-    const Values outputs = recorder_.apply(step.primitive, inputs, types);
-    for (size_t i = 0; i < outputs.size(); ++i) values_[step.outputs[i]] = outputs[i];
+    const Value result = apply(linear.primitive->with_epilogue(epilogue), inputs, {linear.type})[0];
+    return values_[number] = reshape(result, linear.seen);
   }
 
   void hold(int number, Pending linear) {
@@ -91,7 +68,16 @@ class Folder {
     // Folding would move the roundings of a narrow type.
     if (!axis || type.dtype != compute_type(type.dtype)) return false;
     hold(step.outputs[0],
-         {linear, type, *axis, step.label, value(step.inputs[0]), value(step.inputs[1])});
+         {linear, type, type.shape, *axis, step.label, value(step.inputs[0]), value(step.inputs[1])});
+    return true;
+  }
+
+  // A dense layer on sequences is a product of rows, reshaped.
+  bool look_through(const Trace::Step& step) {
+    if (!step.primitive->as<prim::Reshape>() || !pending_.contains(step.inputs[0])) return false;
+    Pending linear = std::move(pending_.extract(step.inputs[0]).mapped());
+    linear.seen = trace_.types[step.outputs[0]].shape;
+    hold(step.outputs[0], std::move(linear));
     return true;
   }
 
@@ -110,7 +96,7 @@ class Folder {
       const Instruction& other = instructions[last.operands[1 - side]];
       if (own.function != Function::kInput || &own == &other || arity(other.function) > 0) continue;
       const int source = step.inputs[own.operands[0]];
-      if (!pending_.contains(source) || pending_.at(source).type != type) continue;
+      if (!pending_.contains(source) || trace_.types[source] != type) continue;
       const Value operand = other.function == Function::kConstant
                                 ? full({{}, type.dtype}, other.constant)
                                 : value(step.inputs[other.operands[0]]);
@@ -133,15 +119,15 @@ class Folder {
 
   static bool fold(Pending& linear, Function function, const Value& operand) {
     if (operand.dtype() != linear.type.dtype) return false;
-    const Value vector = per_channel(operand, linear.type.shape);
+    const Value vector = linear.seen == linear.type.shape ? per_channel(operand, linear.seen) : Value();
     if (vector && (function == Function::kAdd || function == Function::kSubtract)) {
       const Value shift = function == Function::kAdd ? vector : -vector;
       linear.bias = linear.bias ? linear.bias + shift : shift;
       return true;
     }
     if (linear.residual) return false;
-    if (function == Function::kAdd && operand.type() == linear.type) {
-      linear.residual = operand;
+    if (function == Function::kAdd && operand.shape() == linear.seen) {
+      linear.residual = reshape(operand, linear.type.shape);
       return true;
     }
     const bool scales = function == Function::kMultiply || function == Function::kDivide;
@@ -155,12 +141,9 @@ class Folder {
     return true;
   }
 
-  const Trace& trace_;
   std::vector<int> uses_;
   std::vector<bool> is_map_input_;
-  Values values_;
   std::unordered_map<int, Pending> pending_;
-  Recorder recorder_{false};
 };
 
 }  // namespace

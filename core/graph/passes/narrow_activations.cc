@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "backend/batch_normalization.h"
+#include "backend/quantization.h"
 #include "backend/recurrent.h"
 #include "graph/passes/passes.h"
 
@@ -33,6 +34,7 @@ struct Treatment {
 using Kind = Treatment::Kind;
 
 Treatment treatment_of(const Primitive& p, DType narrow) {
+  if (p.as<prim::IntegerConvolution>()) return {};
   if (p.as<prim::Linear>() || p.as<prim::ConvolutionDataGradient>() ||
       p.as<prim::ConvolutionWeightGradient>()) {
     return {Kind::kNarrows};
@@ -213,7 +215,7 @@ class Narrower {
   // An epilogue would round the wide sum that the product is added to.
   bool split_off_wide_residual(Trace::Step& step) {
     const auto* linear = step.primitive->as<prim::Linear>();
-    if (!linear || !linear->epilogue.residual) return false;
+    if (!linear || !linear->epilogue.residual || linear->as<prim::IntegerConvolution>()) return false;
     const int residual = step.inputs.back();
     if (!is_eligible(residual) || is_narrow(residual)) return false;
     prim::Epilogue epilogue = linear->epilogue;

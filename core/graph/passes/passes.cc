@@ -10,13 +10,14 @@ namespace moxie {
 void optimize(Trace& trace) {
   const DType precision = trace.precision;
   remove_dead_steps(trace);
-  for (const auto pass : {fold_into_linear, fuse_elementwise}) {
+  for (const auto pass : {fold_into_linear, use_integer_products, fuse_elementwise}) {
     pass(trace);
     remove_dead_steps(trace);
   }
   if (precision != DType::kFloat32) narrow_activations(trace, precision);
   fuse_activations(trace);
   remove_dead_steps(trace);
+  fuse_quantizing(trace);
   hoist_urgent_calls(trace);
 }
 

@@ -15,6 +15,9 @@ void remove_dead_steps(Trace& trace);
 // weights and bias, which is what folds batch norms, and makes a residual addition its epilogue.
 void fold_into_linear(Trace& trace);
 
+// Does in integers the products whose data and weights are both dequantized bytes.
+void use_integer_products(Trace& trace);
+
 // Merges each elementwise step into the one elementwise step or reduction that uses it.
 void fuse_elementwise(Trace& trace);
 
@@ -24,6 +27,9 @@ void narrow_activations(Trace& trace, DType narrow);
 
 // Makes a ReLU, leaky ReLU or clip the epilogue of the convolution or matrix product before it.
 void fuse_activations(Trace& trace);
+
+// Lets integer products quantize their own results, and fuses all other conversions as maps.
+void fuse_quantizing(Trace& trace);
 
 // Moves each urgent host call up to the step that makes the last of its inputs.
 void hoist_urgent_calls(Trace& trace);

@@ -39,7 +39,7 @@ struct Condition : ControlFlow {
 
   template <class Fact>
   std::pair<std::vector<Fact>, std::vector<Fact>> infer_both(Facts<Fact>& facts) const {
-    std::vector<Fact> inputs = inputs_of(facts);
+    std::vector<Fact> inputs = facts.inputs();
     test_.infer(inputs);
     std::pair outputs{then_.infer(inputs), else_.infer(inputs)};
     set_inputs(facts, inputs);

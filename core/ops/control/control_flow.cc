@@ -25,7 +25,7 @@ Branch::Branch(std::string_view name, const Subgraph& graph, Positions sources, 
                 own.size(), sources_.size());
   for (size_t i = 0; i < own.size(); ++i) {
     // As in MXNet, a state inside is an argument outside.
-    if (own[i].role != InputRole::kData) whole.inputs[sources_[i]].role = InputRole::kWeight;
+    if (own[i].is_stored()) whole.inputs[sources_[i]].role = InputRole::kWeight;
   }
 }
 

@@ -45,13 +45,6 @@ struct ControlFlow : Operation {
   void configure(Signature& signature) override;
 
   template <class Fact>
-  static std::vector<Fact> inputs_of(const Facts<Fact>& facts) {
-    std::vector<Fact> inputs;
-    for (size_t i = 0; i < facts.input_count(); ++i) inputs.push_back(facts.input(i));
-    return inputs;
-  }
-
-  template <class Fact>
   static void set_inputs(Facts<Fact>& facts, const std::vector<Fact>& inputs) {
     for (size_t i = 0; i < inputs.size(); ++i) facts.set_input(i, inputs[i]);
   }

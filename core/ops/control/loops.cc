@@ -29,7 +29,7 @@ struct Loop : ControlFlow {
   }
 
   void infer_types(TypeFacts& types) const override {
-    std::vector<DType> inputs = inputs_of(types);
+    std::vector<DType> inputs = types.inputs();
     std::vector<DType> outputs;
     for (int i = 0; i < num_out_data; ++i) outputs.push_back(types.output(i));
     for (const size_t state : states) outputs.push_back(inputs[state]);
@@ -105,7 +105,7 @@ struct Foreach : Loop {
   }
 
   void infer_shapes(ShapeFacts& shapes) const override {
-    std::vector<Shape> inputs = inputs_of(shapes);
+    std::vector<Shape> inputs = shapes.inputs();
     int64_t length = kUnknownExtent;
     for (size_t i = 0; i < in_data_locs.size(); ++i) {
       if (inputs[i].rank() > 0) length = std::max(length, inputs[i][0]);
@@ -185,14 +185,14 @@ struct WhileLoop : Loop {
   }
 
   void infer_types(TypeFacts& types) const override {
-    std::vector<DType> inputs = inputs_of(types);
+    std::vector<DType> inputs = types.inputs();
     condition_.infer(inputs);
     set_inputs(types, inputs);
     Loop::infer_types(types);
   }
 
   void infer_shapes(ShapeFacts& shapes) const override {
-    std::vector<Shape> inputs = inputs_of(shapes);
+    std::vector<Shape> inputs = shapes.inputs();
     condition_.infer(inputs);
     const std::vector<Shape> outputs = body.infer(inputs);
     set_inputs(shapes, inputs);

@@ -1,4 +1,4 @@
-#include <numbers>
+#include "ops/nn/activation.h"
 
 #include "ops/primitives/elementwise.h"
 #include "ops/primitives/movement.h"
@@ -30,13 +30,6 @@ struct Activation : SameShapeOperation {
 
 constexpr double kSeluAlpha = 1.6732632423543772;
 constexpr double kSeluScale = 1.0507009873554805;
-
-// The minimum keeps the branch that is not taken finite, and with it the gradient.
-Value elu(const Value& x, double alpha) {
-  return select(greater(x, 0), x, alpha * expm1(minimum(x, 0)));
-}
-
-Value gelu(const Value& x) { return 0.5 * x * (1 + erf(x * (1 / std::numbers::sqrt2))); }
 
 struct LeakyRelu : Operation {
   std::string act_type = "leaky";

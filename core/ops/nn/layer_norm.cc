@@ -145,6 +145,34 @@ struct GroupNorm : ChannelRunNorm {
   }
 };
 
+struct RmsNorm : Operation {
+  double eps = 1e-5F;
+
+  void declare(Declaration& op) override {
+    op.name("RMSNorm");
+    op.doc("Divides by the root mean square along the last axis, then scales each position on it.");
+    op.input("data", "A batch of examples.");
+    op.input("gamma", "The scale of each position along the axis.", InputRole::kWeight);
+    op.attribute("eps", eps, "Added to the mean square.").at_least(0);
+  }
+
+  void infer_shapes(ShapeFacts& shapes) const override {
+    shapes.unify(1, 1);
+    if (!shapes.input(0).has_rank()) return;
+    require_rank(shapes.input(0), 1);
+    shapes.set_input(1, {shapes.input(0).back()});
+  }
+
+  Values compute(Inputs& in) const override {
+    require_floating(in[0]);
+    const DType wide = compute_type(in[0].dtype());
+    const int rank = in[0].rank();
+    Normalization norm{.x = cast(in[0], wide), .gamma = along_axis(cast(in[1], wide), -1, rank), .axes = {rank - 1}, .centers = false};
+    return {cast(norm.by_own_statistics(eps), in[0].dtype())};
+  }
+};
+
+const Register<RmsNorm> rms_norm;
 const Register<LayerNorm> layer_norm;
 const Register<InstanceNorm> instance_norm;
 const Register<GroupNorm> group_norm;

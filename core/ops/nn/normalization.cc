@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "backend/batch_normalization.h"
+#include "backend/transformer.h"
 #include "ops/primitives/elementwise.h"
 #include "ops/primitives/movement.h"
 #include "ops/primitives/reduce.h"
@@ -47,19 +48,57 @@ Values normalize_batch(const Value& images, const Value& gamma, const Value& bet
 }  // namespace
 
 Value Normalization::by_own_statistics(double eps) {
-  mean = moxie::mean(x, axes);
-  variance = fused_sums(axes, [&] { return Values{square(x - mean)}; })[0] / count();
+  const auto is_row = [&](const Value& v) {
+    return v.shape().count() == v.extent(-1) && v.extent(-1) == x.extent(-1);
+  };
+  if (!Tracer::current().device().is_host() || x.dtype() != DType::kFloat32 ||
+      axes != Dims{x.rank() - 1} || !is_row(gamma) || (centers && !is_row(beta)) ||
+      x.shape().contains(0)) {
+    return by_composite(eps);
+  }
+  // Rules must not keep the primitive's own operands and results, which they are given.
+  const auto with_operands = [axes = axes, centers = centers](const Values& in) {
+    return Normalization{.x = in[0], .gamma = in[1], .beta = centers ? in[2] : Value(), .axes = axes, .centers = centers};
+  };
+  const auto rule = [=](const Backward& backward) {
+    Normalization norm = with_operands(backward.inputs);
+    norm.mean = backward.outputs[1];
+    norm.inverse_deviation = backward.outputs[2];
+    return norm.gradient(backward.gradient());
+  };
+  const auto composite = [=](const Values& in) { return Values{with_operands(in).by_composite(eps)}; };
+  prim::NormalizeRows primitive;
+  primitive.eps = eps;
+  primitive.centers = centers;
+  TensorType statistic = x.type();
+  statistic.shape.back() = 1;
+  const Values out = apply(share(primitive), centers ? Values{x, gamma, beta} : Values{x, gamma},
+                           {x.type(), statistic, statistic}, first_order_only(rule, composite));
+  mean = stop_gradient(out[1]);
+  inverse_deviation = stop_gradient(out[2]);
+  variance = fuse_one([&] { return relu(1 / square(inverse_deviation) - eps); });
+  return out[0];
+}
+
+Value Normalization::by_composite(double eps) {
+  if (centers) mean = moxie::mean(x, axes);
+  const auto centered = [&] { return centers ? x - mean : x; };
+  variance = fused_sums(axes, [&] { return Values{square(centered())}; })[0] / count();
+  if (!centers) mean = full(variance.type(), 0);
   inverse_deviation = 1 / sqrt(variance + eps);
   // Subtracting first keeps the precision of data that is far from zero.
-  const Value y = fuse_one([&] { return (x - mean) * inverse_deviation * gamma + beta; });
+  const Value y = fuse_one([&] {
+    const Value scaled = centered() * inverse_deviation * gamma;
+    return centers ? scaled + beta : scaled;
+  });
   // The statistics keep their own derivations from x, so the rule can be differentiated in turn.
-  return with_gradient({{x, gamma, beta}, {y}, [saved = *this](const Backward& backward) {
+  return with_gradient({centers ? Values{x, gamma, beta} : Values{x, gamma}, {y}, [saved = *this](const Backward& backward) {
                           return saved.gradient(backward.gradient());
                         }})[0];
 }
 
 Value Normalization::by_batch_statistics(double eps, const Value& data) {
-  if (axes.contains(1) || !has_primitive(data, count())) return by_own_statistics(eps);
+  if (axes.contains(1) || !has_primitive(data, count())) return by_composite(eps);
   const Shape channels{data.extent(1)};
   const Shape images{data.extent(0), data.extent(1), data.extent(2),
                      data.shape().from(3).product()};
@@ -86,10 +125,11 @@ Values Normalization::gradient(const Value& g) const {
     return Values{w, w * (x - mean)};
   });
   const Value correlation = sums[1] * inverse_deviation;
-  const Value offset = sums[0] / count();
+  const Value offset = centers ? sums[0] / count() : mean;
   const Value slope = correlation * inverse_deviation / count();
   const Value scale = is_uniform ? gamma * inverse_deviation : inverse_deviation;
   const Value of_x = fuse_one([&] { return (weighted() - offset - (x - mean) * slope) * scale; });
+  if (is_uniform && !centers) return {of_x, sum_to(correlation, gamma.shape())};
   if (is_uniform) return {of_x, sum_to(correlation, gamma.shape()), sum_to(sums[0], beta.shape())};
 
   Dims shared;
@@ -98,6 +138,7 @@ Values Normalization::gradient(const Value& g) const {
   }
   const Values of_parameters =
       fused_sums(shared, [&] { return Values{g * (x - mean) * inverse_deviation, g}; });
+  if (!centers) return {of_x, of_parameters[0]};
   return {of_x, of_parameters[0], of_parameters[1]};
 }
 

@@ -14,6 +14,7 @@ struct Normalization {
   Value mean;
   Value variance;
   Value inverse_deviation;
+  bool centers = true;  // otherwise the mean is taken for 0, and there is no beta
 
   // How many elements share a mean.
   double count() const { return static_cast<double>(x.shape().permuted(axes).product()); }
@@ -27,6 +28,7 @@ struct Normalization {
   Value by_given_statistics(double eps);
 
  private:
+  Value by_composite(double eps);
   Values gradient(const Value& g) const;
 };
 

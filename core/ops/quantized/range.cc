@@ -1,6 +1,7 @@
 #include "ops/quantized/range.h"
 
 #include "ops/primitives/movement.h"
+#include "ops/primitives/quantization.h"
 #include "ops/primitives/reduce.h"
 
 namespace moxie {
@@ -44,9 +45,7 @@ Range range_of_products(const Range& a, DType a_dtype, const Range& b, DType b_d
 Value rounded_to(const Value& x, DType dtype) {
   const Value wide = stop_gradient(dtype == DType::kInt32 ? cast(x, DType::kFloat64) : x);
   const Value nearest = fuse_one([&] {
-    const Value is_half = equal(abs(wide - trunc(wide)), 0.5);
-    return clip(select(is_half, 2 * round(wide / 2), round(wide)),
-                dtype == DType::kUInt8 ? 0 : -1 - largest(dtype), largest(dtype));
+    return clip(round_to_even(wide), dtype == DType::kUInt8 ? 0 : -1 - largest(dtype), largest(dtype));
   });
   return cast(nearest, dtype);
 }
@@ -54,6 +53,12 @@ Value rounded_to(const Value& x, DType dtype) {
 void Calibration::declare(Declaration& op) const {
   op.attribute("min_calib_range", min_calib_range, "The least number that the output is to hold.");
   op.attribute("max_calib_range", max_calib_range, "The greatest. Give both or neither.");
+}
+
+bool Calibration::is_given() const {
+  MOXIE_REQUIRE(!min_calib_range == !max_calib_range,
+                "expected both min_calib_range and max_calib_range or neither, found one");
+  return min_calib_range.has_value();
 }
 
 Range Calibration::range() const {
@@ -84,9 +89,7 @@ void infer_ranges(TypeFacts& types, size_t first) {
 
 void infer_shapes_as(ShapeFacts& shapes, size_t first, const Signature& signature,
                      FunctionRef<void(ShapeFacts&)> rule) {
-  std::vector<Shape> inputs;
-  for (size_t i = 0; i < first; ++i) inputs.push_back(shapes.input(i));
-  ShapeFacts own(signature, std::move(inputs), {shapes.output()});
+  ShapeFacts own(signature, shapes.inputs(first), {shapes.output()});
   rule(own);
   for (size_t i = 0; i < first; ++i) shapes.set_input(i, own.input(i));
   shapes.set_output(0, own.output());

@@ -39,7 +39,7 @@ struct Calibration {
   std::optional<double> max_calib_range;
 
   void declare(Declaration& op) const;
-  bool is_given() const { return min_calib_range && max_calib_range; }
+  bool is_given() const;
   Range range() const;
 };
 

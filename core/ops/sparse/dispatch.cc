@@ -71,7 +71,7 @@ void fall_back(const Operation& operation, std::span<const Array> inputs,
 // The dense body checks the operands and gives the shapes, without computing anything.
 std::vector<TensorType> types_of_outputs(const Operation& operation, std::span<const Array> inputs,
                                          std::vector<TensorType> expected) {
-  if (operation.op().reads_elements()) return expected;
+  if (operation.needs_arrays() || operation.signature().reads_known_inputs()) return expected;
   Inputs in;
   for (const Array& input : inputs) in.push_back(Value::abstract(input.type()));
   in.expected = std::move(expected);

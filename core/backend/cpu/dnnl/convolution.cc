@@ -12,24 +12,24 @@ using Pass = ConvolutionProblem::Pass;
 
 constexpr dnnl::algorithm kDirect = dnnl::algorithm::convolution_direct;
 
-memory::desc describe_channels_last(const Shape& shape) {
+memory::desc describe_channels_last(const Shape& shape, DType dtype) {
   using Tag = memory::format_tag;
   const Tag tag = shape.rank() == 3 ? Tag::nwc : shape.rank() == 4 ? Tag::nhwc : Tag::ndhwc;
-  return {{shape.begin(), shape.end()}, memory::data_type::f32, tag};
+  return {{shape.begin(), shape.end()}, onednn::data_type(dtype), tag};
 }
 
 // The problem in oneDNN's terms.
 struct Description {
-  explicit Description(const ConvolutionProblem& problem)
-      : data(describe_channels_last(problem.data)), output(describe_channels_last(problem.output)) {
+  Description(const ConvolutionProblem& problem, DType dtype)
+      : data(describe_channels_last(problem.data, dtype)), output(describe_channels_last(problem.output, dtype)) {
     Shape shape = problem.weights;
     if (problem.groups > 1) {
       shape[0] /= problem.groups;
       shape.insert(0, problem.groups);
     }
-    given_weights = onednn::describe(Layout::row_major({shape}));
-    weights = onednn::any_format(shape);
-    if (problem.epilogue.bias) bias = onednn::describe(Layout::row_major({{problem.output[1]}}));
+    given_weights = onednn::describe(Layout::row_major({shape, dtype}));
+    weights = onednn::any_format({shape, dtype});
+    if (problem.epilogue.bias) bias = onednn::describe(Layout::row_major({{problem.output[1]}, dtype}));
     for (int axis = 0; axis < problem.window.rank(); ++axis) {
       strides.push_back(problem.window.stride[axis]);
       gaps.push_back(problem.window.dilation[axis] - 1);
@@ -110,7 +110,7 @@ bool is_narrow_and_subsampled(const ConvolutionProblem& problem) {
 }  // namespace
 
 bool plan_dnnl_convolution(const ConvolutionProblem& problem, KernelPlan& plan) {
-  const Description description(problem);
+  const Description description(problem, plan.outputs[0].dtype);
   if (problem.pass == Pass::kForward) {
     const auto descriptor =
         description.forward(dnnl::prop_kind::forward_inference, problem.epilogue);

@@ -23,8 +23,8 @@ bool plan_dnnl_matmul(const prim::Matmul& matmul, KernelPlan& plan) {
       plan.is_stable[1] && output.shape.rank() == 2 && output.shape[0] >= kSideThatRepaysPacking;
   const dnnl::matmul::primitive_desc descriptor(
       onednn::engine(), describe(as_batch(plan.inputs[0])),
-      packs ? onednn::any_format(plan.inputs[1].shape) : weights,
-      matmul.epilogue.bias ? describe(Layout::row_major({{1, output.shape[1]}}))
+      packs ? onednn::any_format(plan.inputs[1]) : weights,
+      matmul.epilogue.bias ? describe(Layout::row_major({{1, output.shape[1]}, output.dtype}))
                            : dnnl::memory::desc(),
       describe(output), onednn::attributes(matmul.epilogue), true);
   if (!onednn::is_fast(descriptor)) return false;

@@ -73,6 +73,10 @@ const dnnl::engine& engine() {
   return immortal<CpuEngine>();
 }
 
+memory::data_type data_type(DType dtype) {
+  return dtype == DType::kBFloat16 ? memory::data_type::bf16 : memory::data_type::f32;
+}
+
 memory::desc describe(const Layout& layout) {
   // oneDNN recognizes a format only if axes of extent 1 have the strides that it would give them.
   const Dims order = layout.is_row_major() ? Dims::range(layout.shape.rank()) : layout.order();
@@ -82,11 +86,11 @@ memory::desc describe(const Layout& layout) {
     strides[order[i]] = stride;
     stride *= layout.shape[order[i]];
   }
-  return {{layout.shape.begin(), layout.shape.end()}, memory::data_type::f32, strides};
+  return {{layout.shape.begin(), layout.shape.end()}, data_type(layout.dtype), strides};
 }
 
-memory::desc any_format(const Dims& shape) {
-  return {{shape.begin(), shape.end()}, memory::data_type::f32, memory::format_tag::any};
+memory::desc any_format(const TensorType& type) {
+  return {{type.shape.begin(), type.shape.end()}, data_type(type.dtype), memory::format_tag::any};
 }
 
 dnnl::primitive_attr attributes(const prim::Epilogue& epilogue) {

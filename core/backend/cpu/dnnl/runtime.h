@@ -13,9 +13,11 @@ namespace moxie::cpu::onednn {
 // Also sets how many threads the primitives that this thread creates next will plan for.
 const dnnl::engine& engine();
 
-// A dense float32 layout; and the same shape in whatever format a primitive likes best.
+// For float32 and bfloat16.
+dnnl::memory::data_type data_type(DType dtype);
+// A dense layout; and the same type in whatever format a primitive likes best.
 dnnl::memory::desc describe(const Layout& layout);
-dnnl::memory::desc any_format(const Dims& shape);
+dnnl::memory::desc any_format(const TensorType& type);
 
 // With scratch space from us. A residual is whatever the output holds when the primitive starts.
 dnnl::primitive_attr attributes(const prim::Epilogue& epilogue = {});

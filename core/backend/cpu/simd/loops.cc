@@ -16,6 +16,8 @@
 
 #include <hwy/contrib/math/math-inl.h>
 
+#include "backend/cpu/simd/polynomial-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace moxie::cpu::HWY_NAMESPACE {
 namespace {
@@ -114,6 +116,20 @@ HWY_INLINE Vector logistic(Vector x) {
   return hn::Div(one, hn::Add(one, exponential(hn::Neg(x))));
 }
 
+// x times a rational function of its square, fitted for a relative error of 3.3e-7. Beyond the
+// bound, erf rounds to 1.
+HWY_INLINE Vector error_function(Vector given) {
+  constexpr float kBound = 3.92F;
+  constexpr float kNumerator[] = {2.0500876e-06F, 0.000284883452F, 0.00376563698F, 0.052748786F, 0.190406896F, 1.12837915F};
+  constexpr float kDenominator[] = {3.80917563e-05F, 0.00116254088F, 0.0149692565F, 0.114109295F, 0.502076459F, 1};
+  const Floats d;
+  const Vector square = hn::Mul(given, given);
+  const Vector y = hn::Div(hn::Mul(given, polynomial(kNumerator, square)), polynomial(kDenominator, square));
+  const Vector one = hn::CopySign(hn::Set(d, 1), given);
+  const auto is_saturated = hn::Or(hn::Gt(square, hn::Set(d, kBound * kBound)), hn::Gt(hn::Abs(y), hn::Set(d, 1)));
+  return hn::IfThenElse(is_saturated, one, y);
+}
+
 // For the cheapest functions, a plain loop spends as long on counting and branching as on them.
 template <class F>
 void unrolled_loop(void* out, const void* a, const void* b, const void* c, int64_t count) {
@@ -166,6 +182,7 @@ FunctionLoop find_function_loop(Function function, DType type) {
   if (function == Function::kLog) return vector_loop<logarithm>;
   if (function == Function::kTanh) return vector_loop<hyperbolic_tangent>;
   if (function == Function::kSigmoid) return vector_loop<logistic>;
+  if (function == Function::kErf) return vector_loop<error_function>;
   return plain_loop_of<float>(function);
 }
 
