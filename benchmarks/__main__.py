@@ -9,16 +9,18 @@ from benchmarks import (
     input_pipeline,
     languages,
     overheads,
+    published,
     report,
     scaling,
 )
-from benchmarks.plan import CASES, ENGINES, INPUT_CASES
+from benchmarks.plan import CASES, ENGINES, INPUT_CASES, PUBLISHED_CASES
 from benchmarks.standings import chart, standings_of, table
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("make bench BENCH_FLAGS=", description=__doc__)
-    cases = ["overheads", *CASES, *INPUT_CASES, "languages", "scaling", "factorization"]
+    cases = ["overheads", *CASES, *PUBLISHED_CASES, *INPUT_CASES]
+    cases += ["languages", "scaling", "factorization"]
     parser.add_argument("--cases", nargs="+", choices=cases, default=cases)
     parser.add_argument("--engines", nargs="+", choices=ENGINES, default=list(ENGINES))
     parser.add_argument("--rounds", type=int, default=15, help="default: %(default)s")
@@ -38,6 +40,8 @@ def main() -> None:
             text = scaling.measure(options.rounds)
         elif name == "factorization":
             text = factorization.measure(options.rounds)
+        elif name in PUBLISHED_CASES:
+            text = published.measure(name, options.engines, options.rounds)
         elif name in INPUT_CASES:
             text = input_pipeline.measure(name, options.engines, options.rounds)
         else:

@@ -136,3 +136,54 @@ INPUT_CASES = {
         {"moxie": ("CSVIter",), "mxnet": ("CSVIter",)},
     ),
 }
+
+
+@dataclass(frozen=True)
+class PublishedCase:
+    """A model of published_models.py, which every engine reads as ONNX."""
+
+    title: str
+    model: str
+    shape: tuple[int, ...]
+    settings: Mapping[str, tuple[str, ...]]  # By engine; published_worker.py knows each.
+    tolerance: float = 1e-4
+    trains: bool = False
+
+
+TEXT_ENGINES = {
+    "moxie": ("float32",),
+    "onnxruntime": ("float32", "float32, transformer optimizer"),
+    "openvino": ("float32",),
+}
+BFLOAT16_ENGINES = {
+    "moxie": ("bfloat16", "float32"),
+    "openvino": ("bfloat16",),
+    "pytorch": ("bfloat16", "bfloat16, compiled"),
+}
+INT8_ENGINES = {
+    "moxie": ("int8",),
+    "onnxruntime": ("int8",),
+    "openvino": ("int8", "int8 and bfloat16"),
+}
+PUBLISHED_CASES = {
+    "distilbert": PublishedCase(
+        "DistilBERT, one text of 128 tokens", "distilbert", (1, 128), TEXT_ENGINES
+    ),
+    "minilm": PublishedCase(
+        "all-MiniLM-L6-v2, one text of 128 tokens", "minilm", (1, 128), TEXT_ENGINES
+    ),
+    "resnet50-bf16": PublishedCase(
+        "ResNet-50 in bfloat16, batch 1", "resnet50", (1, *PHOTO), BFLOAT16_ENGINES, 0.1
+    ),
+    "resnet50-int8": PublishedCase(
+        "ResNet-50 in int8, batch 1", "resnet50", (1, *PHOTO), INT8_ENGINES, 0.1
+    ),
+    "resnet50-bf16-train": PublishedCase(
+        "ResNet-50 training in bfloat16, batch 16",
+        "resnet50",
+        (16, *PHOTO),
+        {"moxie": ("bfloat16", "float32")},
+        0.2,
+        True,
+    ),
+}

@@ -15,8 +15,8 @@ def heading(rounds: int) -> str:
     models = re.findall(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     return (
         f"{models[0] if models else platform.machine()}, {CORES} cores, "
-        f"fp32. Medians of {rounds} interleaved rounds; the middle half of the rounds is in "
-        "brackets. Memory is the process's resident set."
+        f"fp32 unless stated. Medians of {rounds} interleaved rounds; the middle half of the "
+        "rounds is in brackets. Memory is the process's resident set."
     )
 
 

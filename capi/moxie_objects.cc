@@ -7,7 +7,8 @@
 namespace moxie::capi {
 
 std::vector<InputType> input_types_of(int64_t count, const char* const* names, const int* ranks,
-                                      const int64_t* const* shapes, const int* dtypes, int64_t least_extent) {
+                                      const int64_t* const* shapes, const int* dtypes,
+                                      int64_t least_extent) {
   std::vector<InputType> inputs;
   for (std::string& name : strings_of(names, count, "names")) {
     const size_t i = inputs.size();

@@ -54,7 +54,8 @@ ArrayMap parameters_of(int64_t count, const char* const* names, const NDArrayHan
 
 // `dtypes` may be null.
 std::vector<InputType> input_types_of(int64_t count, const char* const* names, const int* ranks,
-                                      const int64_t* const* shapes, const int* dtypes, int64_t least_extent = 0);
+                                      const int64_t* const* shapes, const int* dtypes,
+                                      int64_t least_extent = 0);
 
 // Checks both pointers before it makes a handle for each array.
 void return_arrays(int64_t* count, const NDArrayHandle** handles, std::span<const Array> arrays);

@@ -11,15 +11,17 @@ void copy_arrays(const std::string& source, const std::string& target) {
   const std::vector<NamedArray> arrays = load_arrays(source);
   ArrayList list(arrays);
   const bool has_names = !arrays.empty() && !arrays.front().name.empty();
-  check(MXNDArraySave(target.c_str(), arrays.size(), list.arrays.data(), has_names ? list.names.data() : nullptr));
+  check(MXNDArraySave(target.c_str(), arrays.size(), list.arrays.data(),
+                      has_names ? list.names.data() : nullptr));
 }
 
 void write_onnx(const Model& model, const ModelFlags& flags, const std::string& path) {
   const Shapes shapes = model.given_shapes(flags, true);
   const ShapeList inputs(shapes);
   const ArrayList weights(model.weights());
-  check(MoxieOnnxExport(path.c_str(), model.symbol(), weights.size(), weights.names.data(), weights.arrays.data(),
-                        inputs.size(), inputs.names.data(), inputs.ranks.data(), inputs.extents.data(), nullptr));
+  check(MoxieOnnxExport(path.c_str(), model.symbol(), weights.size(), weights.names.data(),
+                        weights.arrays.data(), inputs.size(), inputs.names.data(),
+                        inputs.ranks.data(), inputs.extents.data(), nullptr));
 }
 
 }  // namespace
@@ -37,14 +39,16 @@ void convert(const ConvertFlags& given) {
     copy_arrays(files.params, target);
     return fmt::println("Wrote {}", printable(target));
   }
-  if (wants_arrays) fail("an ONNX model becomes two files; give their prefix instead of '{}'", target);
+  if (wants_arrays)
+    fail("an ONNX model becomes two files; give their prefix instead of '{}'", target);
 
   const Model model = Model::load(files, name);
   if (is_onnx(target)) {
     write_onnx(model, flags, target);
     return fmt::println("Wrote {}", printable(target));
   }
-  if (!flags.shapes.empty()) fail("--shape is for writing an .onnx file, and '{}' is not one", target);
+  if (!flags.shapes.empty())
+    fail("--shape is for writing an .onnx file, and '{}' is not one", target);
   model.save_as_new(target, files);
 }
 

@@ -175,10 +175,12 @@ int64_t require_free_prefix(const std::string& prefix, const ModelFiles& source)
 
 void require_replaceable(const std::string& prefix, const ModelFiles& source) {
   std::error_code error;
-  if (fs::equivalent(symbol_path(prefix), source.symbol, error) || fs::equivalent(params_path(prefix, 0), source.params, error)) {
+  if (fs::equivalent(symbol_path(prefix), source.symbol, error) ||
+      fs::equivalent(params_path(prefix, 0), source.params, error)) {
     fail("'{}' is the model that is being read; choose another prefix", prefix);
   }
-  if (latest_epoch(prefix) > 0) fail("'{}' exists; choose another prefix", find_params(prefix, std::nullopt));
+  if (latest_epoch(prefix) > 0)
+    fail("'{}' exists; choose another prefix", find_params(prefix, std::nullopt));
 }
 
 std::string synset_path(const std::string& prefix) { return prefix + "-synset.txt"; }

@@ -116,7 +116,8 @@ void add_device(CLI::App& command, ModelFlags& model) {
 }
 
 void add_precision(CLI::App& command, ModelFlags& model) {
-  add_text(command, "--precision", model.precision, "NAME", "Mixed precision: float16 or bfloat16. Weights stay float32 [float32]")
+  add_text(command, "--precision", model.precision, "NAME",
+           "Mixed precision: float16 or bfloat16. Weights stay float32 [float32]")
       ->check(CLI::IsMember({"float32", "float16", "bfloat16"}));
 }
 
@@ -331,25 +332,35 @@ CLI::App& add_bench(CLI::App& app, BenchFlags& flags) {
 }
 
 CLI::App& add_convert(CLI::App& app, ConvertFlags& flags) {
-  CLI::App& command = add_command(app, "convert", "MODEL TARGET", "Convert a model from or to ONNX, or weights from or to safetensors",
-      "  moxie convert resnet.onnx out/resnet\n"
-      "  moxie convert out/lenet lenet.onnx --shape data=-1,1,28,28\n"
-      "  moxie convert out/lenet-0006.params lenet.safetensors");
+  CLI::App& command =
+      add_command(app, "convert", "MODEL TARGET",
+                  "Convert a model from or to ONNX, or weights from or to safetensors",
+                  "  moxie convert resnet.onnx out/resnet\n"
+                  "  moxie convert out/lenet lenet.onnx --shape data=-1,1,28,28\n"
+                  "  moxie convert out/lenet-0006.params lenet.safetensors");
   add_text(command, "FILES", flags.model.names, " ",
-           "An .onnx file, a checkpoint's prefix or files, or a file of arrays; and then a prefix, or an .onnx, .params or .safetensors file to write")
-      ->expected(2, 3)->required();
-  add_whole(command, "--epoch", flags.model.epoch, 0, "The prefix's checkpoint to load [the latest]");
+           "An .onnx file, a checkpoint's prefix or files, or a file of arrays; and then a prefix, "
+           "or an .onnx, .params or .safetensors file to write")
+      ->expected(2, 3)
+      ->required();
+  add_whole(command, "--epoch", flags.model.epoch, 0,
+            "The prefix's checkpoint to load [the latest]");
   add_text(command, "--shape", flags.model.shapes, "[NAME=]SHAPE",
-           "For ONNX: an input's shape, in which -1 leaves an axis open [as the model declares]")->allow_extra_args(false);
+           "For ONNX: an input's shape, in which -1 leaves an axis open [as the model declares]")
+      ->allow_extra_args(false);
   return command;
 }
 
 CLI::App& add_quantize(CLI::App& app, QuantizeFlags& flags) {
-  CLI::App& command = add_command(app, "quantize", "MODEL --data PATH -o PREFIX", "Make a model that computes in 8 bits, calibrated on some data",
+  CLI::App& command = add_command(
+      app, "quantize", "MODEL --data PATH -o PREFIX",
+      "Make a model that computes in 8 bits, calibrated on some data",
       "  moxie quantize out/photos --data photos -o out/photos-int8\n"
       "  moxie quantize resnet.onnx --data photos --mean 124,116,104 --std 58,57,57 -o out/resnet");
   add_model(command, flags.model);
-  add_text(command, "-o,--output", flags.output, "PREFIX", "Save PREFIX-symbol.json and PREFIX-0000.params")->required();
+  add_text(command, "-o,--output", flags.output, "PREFIX",
+           "Save PREFIX-symbol.json and PREFIX-0000.params")
+      ->required();
   add_whole(command, "--rows", flags.rows, 1, "Rows to calibrate on, drawn at random [256]");
   add_list(command, "--exclude", flags.excluded, "A,B", "Layers to leave in float32");
   add_data(command, flags.data, false);
@@ -388,7 +399,8 @@ int run(int argc, char** argv) {
   CLI::App& convert_command = add_convert(app, convert_flags);
   CLI::App& quantize_command = add_quantize(app, quantize_flags);
   std::optional<int> threads;
-  for (CLI::App* command : {&pack_command, &train_command, &predict_command, &bench_command, &quantize_command}) {
+  for (CLI::App* command :
+       {&pack_command, &train_command, &predict_command, &bench_command, &quantize_command}) {
     add_threads(*command, threads);
   }
 

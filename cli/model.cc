@@ -55,7 +55,9 @@ void Model::set_symbol(Symbol symbol) {
 
 Model Model::load(const ModelFiles& files, const std::string& name) {
   if (files.symbol.empty()) return Model(with_softmax_loss(built_in_network(name, 10), 1));
-  if (is_onnx(files.symbol)) return receive([&](auto... results) { return MoxieOnnxImport(files.symbol.c_str(), results...); });
+  if (is_onnx(files.symbol))
+    return receive(
+        [&](auto... results) { return MoxieOnnxImport(files.symbol.c_str(), results...); });
   Symbol symbol;
   check(MXSymbolCreateFromFile(files.symbol.c_str(), symbol.out()));
   if (files.params.empty()) return Model(std::move(symbol));
@@ -66,7 +68,8 @@ Model Model::load(const ModelFiles& files, const std::string& name) {
   return model;
 }
 
-Model Model::receive(const std::function<int(SymbolHandle*, int64_t*, const char* const**, const NDArrayHandle**)>& make) {
+Model Model::receive(const std::function<int(SymbolHandle*, int64_t*, const char* const**,
+                                             const NDArrayHandle**)>& make) {
   Symbol symbol;
   int64_t count = 0;
   const char* const* names = nullptr;
@@ -80,11 +83,13 @@ Model Model::receive(const std::function<int(SymbolHandle*, int64_t*, const char
 void Model::save_as_new(const std::string& prefix, const ModelFiles& source) const {
   require_replaceable(prefix, source);
   const ArrayList list(weights_);
-  check(MoxieCheckpointSave(prefix.c_str(), 0, symbol_, list.size(), list.names.data(), list.arrays.data()));
+  check(MoxieCheckpointSave(prefix.c_str(), 0, symbol_, list.size(), list.names.data(),
+                            list.arrays.data()));
   if (const std::string synset = find_synset(source); !synset.empty()) {
     write_file(synset_path(prefix), fmt::format("{}\n", fmt::join(read_lines(synset), "\n")));
   }
-  fmt::println("Wrote {} and {}", printable(symbol_path(prefix)), printable(params_path(prefix, 0)));
+  fmt::println("Wrote {} and {}", printable(symbol_path(prefix)),
+               printable(params_path(prefix, 0)));
 }
 
 const std::string& Model::only_input() const {
@@ -102,7 +107,9 @@ Symbol Model::variable(const std::string& name) const {
 }
 
 Shapes Model::given_shapes(const ModelFlags& flags, bool may_be_open) const {
-  const auto is_extent = [&](int64_t extent) { return extent > 0 || (may_be_open && extent == -1); };
+  const auto is_extent = [&](int64_t extent) {
+    return extent > 0 || (may_be_open && extent == -1);
+  };
   Shapes shapes;
   for (const std::string& flag : flags.shapes) {
     const size_t equals = flag.rfind('=');
@@ -271,7 +278,8 @@ Module Model::bind(const Shapes& input_shapes, const ModelFlags& flags) const {
 
   const ArrayList weights(weights_);
   const bool is_complete = has_weights_ && !has_new_head_;
-  check(MoxieModuleSetParameters(module, weights.size(), weights.names.data(), weights.arrays.data(),
+  check(MoxieModuleSetParameters(module, weights.size(), weights.names.data(),
+                                 weights.arrays.data(),
                                  MOXIE_ALLOW_EXTRA | (is_complete ? 0 : MOXIE_ALLOW_MISSING)));
   Initializer xavier;
   check(MoxieInitializerCreate("xavier", 0, nullptr, nullptr, xavier.out()));

@@ -17,7 +17,8 @@ class Model {
   // `name` is that of a built-in network, in case there are no files.
   static Model load(const ModelFiles& files, const std::string& name);
   // From one of the ABI's functions that give a model, whose last four arguments these are.
-  static Model receive(const std::function<int(SymbolHandle*, int64_t*, const char* const**, const NDArrayHandle**)>& make);
+  static Model receive(const std::function<int(SymbolHandle*, int64_t*, const char* const**,
+                                               const NDArrayHandle**)>& make);
   // As epoch 0, with the class names that `source` has, and says so. It replaces no trained model.
   void save_as_new(const std::string& prefix, const ModelFiles& source) const;
 

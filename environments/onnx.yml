@@ -5,10 +5,10 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - huggingface_hub
+      - huggingface_hub==2.8.0
       - numpy==2.4.6
       - onnx==1.24.0
       - onnxruntime==1.32.0
       - pillow==13.0.0
       - pytest==9.0.*
-      - safetensors
+      - safetensors==0.8.0

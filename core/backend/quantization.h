@@ -27,7 +27,8 @@ struct Dequantize final : Requantization {
 // product with transposed weights. Only a pass makes one.
 //
 // After the epilogue's operands come a vector that the sums are multiplied by first, then the scale
-// of a residual of bytes, whose zero point is part of the bias, and then that of an output of bytes.
+// of a residual of bytes, whose zero point is part of the bias, and then that of an output of
+// bytes.
 struct IntegerConvolution final : Linear {
   // With longer sums, 32 bits could overflow.
   static constexpr int64_t kMostTerms = 1 << 16;

@@ -21,7 +21,8 @@ constexpr std::string_view kUtf16 = "UTF-16 text; save it as UTF-8";
 constexpr FileSignature kSignatures[] = {
     {"\x12\x01\0\0\0\0\0\0"sv, "a .params file, which holds arrays", FileKind::kParams},
     {"{", "JSON text, such as a symbol file", FileKind::kJson},
-    {"\x08", "what may be an ONNX model, which 'moxie convert' makes a checkpoint of", FileKind::kOnnx},
+    {"\x08", "what may be an ONNX model, which 'moxie convert' makes a checkpoint of",
+     FileKind::kOnnx},
     {"version https://git-lfs", "a Git LFS pointer; fetch the real file with 'git lfs pull'"},
     {"DJL@", "parameters in Deep Java Library's own format, which is not MXNet's"},
     {"<!DOCTYPE", kWebPage},
@@ -36,7 +37,8 @@ constexpr FileSignature kSignatures[] = {
 }  // namespace
 
 void refuse_other_kinds(std::string_view start, FileKind wanted, std::string_view description) {
-  MOXIE_REQUIRE(!is_safetensors(start), "expected {}, found a safetensors file, which holds arrays", description);
+  MOXIE_REQUIRE(!is_safetensors(start), "expected {}, found a safetensors file, which holds arrays",
+                description);
   if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
   start = trim(start);
   for (const FileSignature& signature : kSignatures) {

@@ -81,7 +81,8 @@ Shape read_shape(Reader& in, uint32_t version) {
 
 Array read_values(Reader& in, const TensorType& type) {
   in.expect(type.bytes(), fmt::format("the values of {}", type));
-  return filled_array(type, [&](std::span<std::byte> bytes) { in.read(bytes.data(), bytes.size(), "the values"); });
+  return filled_array(
+      type, [&](std::span<std::byte> bytes) { in.read(bytes.data(), bytes.size(), "the values"); });
 }
 
 Array read_sparse(Reader& in, StorageType storage, const TensorType& type, const Shape& stored) {
@@ -250,16 +251,20 @@ NamedArrays load_params(const std::string& path) {
   return in_file(path, [&] {
     char start[kSignatureBytes];
     InputFile file(path);
-    return read_either_format({start, file.read_at(0, start, sizeof start)}, file.size(), [&](void* destination, size_t bytes) {
-      MOXIE_REQUIRE(file.read(destination, bytes) == bytes, "the file shrank while it was read");
-    });
+    return read_either_format({start, file.read_at(0, start, sizeof start)}, file.size(),
+                              [&](void* destination, size_t bytes) {
+                                MOXIE_REQUIRE(file.read(destination, bytes) == bytes,
+                                              "the file shrank while it was read");
+                              });
   });
 }
 
 NamedArrays parse_params(std::span<const std::byte> bytes, std::string_view source) {
   return in_context([&] { return source; },
                     [&] {
-return read_either_format({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, bytes.size(), filler_from(bytes));
+                      return read_either_format(
+                          {reinterpret_cast<const char*>(bytes.data()), bytes.size()}, bytes.size(),
+                          filler_from(bytes));
                     });
 }
 
@@ -281,7 +286,8 @@ std::string to_array_record(const Array& array) {
 }
 
 Array parse_array_record(std::span<const std::byte> bytes, std::string_view source) {
-  return in_context([&] { return source; }, [&] { return read_with_offset(read_array, bytes.size(), filler_from(bytes)); });
+  return in_context([&] { return source; },
+                    [&] { return read_with_offset(read_array, bytes.size(), filler_from(bytes)); });
 }
 
 }  // namespace moxie

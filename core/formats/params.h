@@ -16,7 +16,8 @@ struct NamedArrays {
   std::vector<std::string> names;  // one for each array, or none at all
 };
 
-// These read every version of the format, and safetensors, onto the CPU. `source` names the bytes in errors.
+// These read every version of the format, and safetensors, onto the CPU. `source` names the bytes
+// in errors.
 NamedArrays load_params(const std::string& path);
 NamedArrays parse_params(std::span<const std::byte> bytes, std::string_view source);
 

@@ -18,23 +18,27 @@ std::string listed(const Array& array, DType held) {
 }  // namespace
 
 AttributeMap spelled_out(const Array& array) {
-  return {{"value", is_floating(array.dtype()) ? listed<double>(array, DType::kFloat64) : listed<int64_t>(array, DType::kInt64)},
+  return {{"value", is_floating(array.dtype()) ? listed<double>(array, DType::kFloat64)
+                                               : listed<int64_t>(array, DType::kInt64)},
           {"dtype", std::to_string(onnx_ops::onnx_code_of(array.dtype()))},
           {"shape", format_as(array.shape())}};
 }
 
-Symbol make_node(std::string_view op, const std::string& name, const AttributeMap& attributes, std::span<const Symbol> inputs) {
+Symbol make_node(std::string_view op, const std::string& name, const AttributeMap& attributes,
+                 std::span<const Symbol> inputs) {
   Symbol node = Symbol::atomic(operator_named(op), attributes);
   node.compose(name, inputs);
   return node;
 }
 
-Entry apply_operator(std::string_view op, const std::string& name, const AttributeMap& attributes, const Entry& input) {
+Entry apply_operator(std::string_view op, const std::string& name, const AttributeMap& attributes,
+                     const Entry& input) {
   return make_node(op, name, attributes, {{Symbol({input})}}).outputs()[0];
 }
 
-Symbol make_onnx_node(std::string_view type, int opset, const std::string& name, AttributeMap attributes,
-                      std::span<const Symbol> inputs, std::span<const std::string_view> kinds, size_t results) {
+Symbol make_onnx_node(std::string_view type, int opset, const std::string& name,
+                      AttributeMap attributes, std::span<const Symbol> inputs,
+                      std::span<const std::string_view> kinds, size_t results) {
   attributes["type"] = type;
   attributes["opset"] = std::to_string(opset);
   attributes["operands"] = fmt::format("({})", fmt::join(kinds, ", "));
@@ -44,8 +48,11 @@ Symbol make_onnx_node(std::string_view type, int opset, const std::string& name,
 
 Symbol make_variable(const std::string& name, const TensorType& type) {
   Symbol variable = Symbol::variable(name);
-  if (type.shape.has_rank()) variable.set_attribute("__shape__", fmt::format("({})", fmt::join(type.shape.begin(), type.shape.end(), ", ")));
-  if (type.dtype != DType::kUnknown) variable.set_attribute("__dtype__", std::to_string(static_cast<int>(type.dtype)));
+  if (type.shape.has_rank())
+    variable.set_attribute(
+        "__shape__", fmt::format("({})", fmt::join(type.shape.begin(), type.shape.end(), ", ")));
+  if (type.dtype != DType::kUnknown)
+    variable.set_attribute("__dtype__", std::to_string(static_cast<int>(type.dtype)));
   return variable;
 }
 

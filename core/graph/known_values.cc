@@ -83,9 +83,10 @@ bool KnownValues::work_out(const Node& node, const Inputs& in, const Values& out
     types.push_back(reads_elements ? arrays.back().type() : in[i].type());
   }
   for (const Value& output : outputs) {
-    MOXIE_REQUIRE(output.shape().count() <= kMostElements,
-                  "expected at most {} elements in a tensor that a shape depends on, found shape {}",
-                  kMostElements, output.shape());
+    MOXIE_REQUIRE(
+        output.shape().count() <= kMostElements,
+        "expected at most {} elements in a tensor that a shape depends on, found shape {}",
+        kMostElements, output.shape());
   }
   const std::vector<Array> results = evaluate_eagerly({}, arrays, [&](const Values& values) {
     Inputs real{values, expected_outputs(*node.operation, types)};

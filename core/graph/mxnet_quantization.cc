@@ -40,7 +40,11 @@ Triple parts_of(const Symbol& node) { return {node.output(0), node.output(1), no
 class Quantizer {
  public:
   Quantizer(const Symbol& symbol, const QuantizationRequest& request)
-      : graph_(symbol), request_(request), real_(graph_.entry_count()), bytes_(graph_.entry_count()), is_made_as_bytes_(graph_.entry_count()) {
+      : graph_(symbol),
+        request_(request),
+        real_(graph_.entry_count()),
+        bytes_(graph_.entry_count()),
+        is_made_as_bytes_(graph_.entry_count()) {
     graph_.require_composed();
   }
 
@@ -61,18 +65,25 @@ class Quantizer {
   const Form* form_of(const Node& node) const {
     if (node.is_variable() || node.visible_output_count() != 1) return nullptr;
     const Form* form = std::ranges::find(kForms, node.op->name(), &Form::real);
-    if (form == std::end(kForms) || request_.excluded_nodes.contains(node.name) || request_.excluded_operators.contains(node.op->name()) ||
+    if (form == std::end(kForms) || request_.excluded_nodes.contains(node.name) ||
+        request_.excluded_operators.contains(node.op->name()) ||
         !has_one_of(node, "act_type", {"relu"}) || !has_one_of(node, "pool_type", {"max", "avg"})) {
       return nullptr;
     }
-    const auto is_bytes = [&](const Entry& input) { return bool{is_made_as_bytes_[graph_.entry_id(input)]}; };
-    return form->has_weights || request_.quantizes_all || std::ranges::any_of(node.inputs, is_bytes) ? form : nullptr;
+    const auto is_bytes = [&](const Entry& input) {
+      return bool{is_made_as_bytes_[graph_.entry_id(input)]};
+    };
+    return form->has_weights || request_.quantizes_all || std::ranges::any_of(node.inputs, is_bytes)
+               ? form
+               : nullptr;
   }
 
   Entry real(const Entry& entry) {
     const size_t id = graph_.entry_id(entry);
     if (!is_made_as_bytes_[id]) return entry;
-    if (!real_[id].node) real_[id] = make_node("_contrib_dequantize", entry.node->name + "_dequantize", {}, bytes_[id]).outputs()[0];
+    if (!real_[id].node)
+      real_[id] = make_node("_contrib_dequantize", entry.node->name + "_dequantize", {}, bytes_[id])
+                      .outputs()[0];
     return real_[id];
   }
 
@@ -81,11 +92,14 @@ class Quantizer {
     if (!known.empty()) return known;
     const std::string name = output_name(entry);
     if (is_weight && entry.node->is_variable() && request_.offline.contains(name)) {
-      for (const char* part : {"", "_min", "_max"}) known.push_back(Symbol::variable(name + "_quantize" + part));
+      for (const char* part : {"", "_min", "_max"})
+        known.push_back(Symbol::variable(name + "_quantize" + part));
       return known;
     }
     if (!is_weight || !name.ends_with("bias")) calibrated_.push_back(name);
-    return known = parts_of(make_node("_contrib_quantize_v2", name + "_quantize", {{"out_type", is_weight ? "int8" : request_.dtype}}, {{Symbol({entry})}}));
+    return known = parts_of(make_node("_contrib_quantize_v2", name + "_quantize",
+                                      {{"out_type", is_weight ? "int8" : request_.dtype}},
+                                      {{Symbol({entry})}}));
   }
 
   void quantize(const Node& node, const Form& form) {
@@ -102,8 +116,11 @@ class Quantizer {
       ranges.insert(ranges.end(), parts.begin() + 1, parts.end());
     }
     inputs.insert(inputs.end(), ranges.begin(), ranges.end());
-    Triple result = parts_of(make_node(form.quantized, std::string(kQuantized) + node.name, node.attributes, inputs));
-    if (form.gives_sums) result = parts_of(make_node("_contrib_requantize", std::string(kRequantized) + node.name, {{"out_type", request_.dtype}}, result));
+    Triple result = parts_of(
+        make_node(form.quantized, std::string(kQuantized) + node.name, node.attributes, inputs));
+    if (form.gives_sums)
+      result = parts_of(make_node("_contrib_requantize", std::string(kRequantized) + node.name,
+                                  {{"out_type", request_.dtype}}, result));
     if (form.gives_sums || form.real == "BatchNorm") calibrated_.push_back(node.name + "_output");
     bytes_[graph_.entry_id(node)] = result;
     is_made_as_bytes_[graph_.entry_id(node)] = true;
@@ -120,7 +137,8 @@ class Quantizer {
 
 // The name of the original's output that the node rounds; empty if there is none.
 std::string calibrated_name(const Node& node) {
-  if (node.is_variable() || node.inputs.empty() || !node.op->has_attribute("min_calib_range")) return "";
+  if (node.is_variable() || node.inputs.empty() || !node.op->has_attribute("min_calib_range"))
+    return "";
   if (node.op->name() == "_contrib_quantize_v2") return output_name(node.inputs[0]);
   for (const std::string_view prefix : {kQuantized, kRequantized}) {
     if (node.name.starts_with(prefix)) return node.name.substr(prefix.size()) + "_output";
@@ -134,7 +152,8 @@ QuantizedSymbol use_quantized_operators(const Symbol& symbol, const Quantization
   return Quantizer(symbol, request).run();
 }
 
-void set_calibration(const Symbol& symbol, const std::map<std::string, std::pair<float, float>>& ranges) {
+void set_calibration(const Symbol& symbol,
+                     const std::map<std::string, std::pair<float, float>>& ranges) {
   const Graph graph(symbol);
   for (const NodePtr& node : graph.nodes()) {
     const auto found = ranges.find(calibrated_name(*node));

@@ -24,6 +24,7 @@ struct QuantizedSymbol {
 
 QuantizedSymbol use_quantized_operators(const Symbol& symbol, const QuantizationRequest& request);
 
-void set_calibration(const Symbol& symbol, const std::map<std::string, std::pair<float, float>>& ranges);
+void set_calibration(const Symbol& symbol,
+                     const std::map<std::string, std::pair<float, float>>& ranges);
 
 }  // namespace moxie

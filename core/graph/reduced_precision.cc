@@ -11,7 +11,10 @@ constexpr DType kWide = DType::kFloat32;
 class Converter {
  public:
   Converter(const Symbol& symbol, const PrecisionRequest& request)
-      : graph_(symbol), request_(request), types_(graph_.entry_count(), DType::kUnknown), is_used_as_it_is_(graph_.entry_count()) {
+      : graph_(symbol),
+        request_(request),
+        types_(graph_.entry_count(), DType::kUnknown),
+        is_used_as_it_is_(graph_.entry_count()) {
     for (const Node* variable : graph_.variables()) {
       const auto given = request.inputs.find(variable->name);
       if (given != request.inputs.end()) types_[graph_.entry_id(*variable)] = given->second;
@@ -30,8 +33,10 @@ class Converter {
     for (const NodePtr& node : graph_.nodes()) {
       if (!node->is_variable()) continue;
       const size_t id = graph_.entry_id(*node);
-      const bool is_narrowed = request_.narrowed_parameters.contains(node->name) && !is_used_as_it_is_[id];
-      node->attributes["__dtype__"] = std::to_string(static_cast<int>(is_narrowed ? request_.narrow : types_[id]));
+      const bool is_narrowed =
+          request_.narrowed_parameters.contains(node->name) && !is_used_as_it_is_[id];
+      node->attributes["__dtype__"] =
+          std::to_string(static_cast<int>(is_narrowed ? request_.narrow : types_[id]));
     }
     return Symbol(std::move(outputs));
   }
@@ -51,7 +56,9 @@ class Converter {
       return entry;
     }
     Entry& cast = casts_[id];
-    if (!cast.node) cast = apply_operator("amp_cast", fmt::format("{}_amp_cast_{}", output_name(entry), dtype), {{"dtype", fmt::to_string(dtype)}}, entry);
+    if (!cast.node)
+      cast = apply_operator("amp_cast", fmt::format("{}_amp_cast_{}", output_name(entry), dtype),
+                            {{"dtype", fmt::to_string(dtype)}}, entry);
     return cast;
   }
 
@@ -59,9 +66,11 @@ class Converter {
   DType wanted_by(const Node& node) const {
     const auto holds = [&](const PrecisionRequest::Condition& condition) {
       const auto value = node.attributes.find(condition.attribute);
-      return condition.op == node.op->name() && value != node.attributes.end() && condition.values.contains(value->second);
+      return condition.op == node.op->name() && value != node.attributes.end() &&
+             condition.values.contains(value->second);
     };
-    if (request_.excluded_nodes.contains(node.name) || request_.wide_operators.contains(node.op->name()) ||
+    if (request_.excluded_nodes.contains(node.name) ||
+        request_.wide_operators.contains(node.op->name()) ||
         std::ranges::any_of(request_.conditions, holds)) {
       return kWide;
     }
@@ -72,7 +81,8 @@ class Converter {
   bool infer(const Node& node, DType wanted) {
     std::vector<DType> inputs;
     for (const Entry& input : node.inputs) inputs.push_back(type_as(wanted, input));
-    TypeFacts facts(node.operation->signature(), inputs, std::vector(node.output_count(), DType::kUnknown));
+    TypeFacts facts(node.operation->signature(), inputs,
+                    std::vector(node.output_count(), DType::kUnknown));
     try {
       node.operation->infer_types(facts);
     } catch (const Error&) {

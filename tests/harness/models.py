@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_uint, c_void_p
 from pathlib import Path
 from typing import Any, Self
@@ -17,7 +17,9 @@ Tensor = NDArray[Any]
 Tensors = Mapping[str, Tensor]
 
 # NumPy knows bfloat16 once ml_dtypes has been imported.
-DTYPES = dict(enumerate(["float32", "float64", "float16", "uint8", "int32", "int8", "int64", "bool"]))
+DTYPES = dict(
+    enumerate(["float32", "float64", "float16", "uint8", "int32", "int8", "int64", "bool"])
+)
 DTYPES[12] = "bfloat16"
 CODES = {name: code for code, name in DTYPES.items()}
 
@@ -36,6 +38,14 @@ def from_handle(library: Library, handle: c_void_p) -> Tensor:
     value = np.empty(library.shape(handle), DTYPES[code.value])
     library.call("MXNDArraySyncCopyToCPU", handle, value.ctypes, c_size_t(value.size))
     return value
+
+
+def c_handles(handles: Sequence[c_void_p]) -> tuple[object, ...]:
+    return c_int64(len(handles)), c_array(c_void_p, handles)
+
+
+def c_options(options: Mapping[str, object]) -> tuple[object, ...]:
+    return c_int64(len(options)), c_strings(options), c_strings(options.values())
 
 
 def c_named(arrays: Mapping[str, c_void_p]) -> tuple[object, ...]:
@@ -63,7 +73,9 @@ class Model:
     def __init__(self, library: Library, symbol: c_void_p, arrays: Mapping[str, c_void_p]) -> None:
         self.library = library
         self.symbol = symbol
-        self.parameters = {name.removeprefix("arg:").removeprefix("aux:"): array for name, array in arrays.items()}
+        self.parameters = {
+            name.removeprefix("arg:").removeprefix("aux:"): array for name, array in arrays.items()
+        }
 
     @classmethod
     def load(cls, library: Library, prefix: Path, epoch: int = 0) -> Self:
@@ -72,9 +84,16 @@ class Model:
 
     @classmethod
     def returned_by(cls, library: Library, function: str, *arguments: object) -> Self:
-        results = symbol, count, names, arrays = c_void_p(), c_int64(), POINTER(c_char_p)(), POINTER(c_void_p)()
+        results = symbol, count, names, arrays = (
+            c_void_p(),
+            c_int64(),
+            POINTER(c_char_p)(),
+            POINTER(c_void_p)(),
+        )
         library.call(function, *arguments, *map(byref, results))
-        return cls(library, symbol, {names[i].decode(): c_void_p(arrays[i]) for i in range(count.value)})
+        return cls(
+            library, symbol, {names[i].decode(): c_void_p(arrays[i]) for i in range(count.value)}
+        )
 
     @classmethod
     def from_onnx(cls, library: Library, path: Path) -> Self:
@@ -88,6 +107,9 @@ class Model:
         place = os.fsencode(prefix), c_int64(0)
         self.library.call("MoxieCheckpointSave", *place, self.symbol, *c_named(self.parameters))
 
+    def arguments(self) -> list[str]:
+        return self.library.names("MXSymbolListArguments", self.symbol)
+
     def operators(self) -> list[str]:
         """Those of ONNX go by their own names, after "onnx."."""
         text = c_char_p()
@@ -98,14 +120,18 @@ class Model:
     def _bind(self, inputs: Tensors, gradients: Mapping[str, c_void_p]) -> c_void_p:
         library = self.library
         arrays = self.parameters | {name: to_handle(library, x) for name, x in inputs.items()}
-        arguments = library.names("MXSymbolListArguments", self.symbol)
+        arguments = self.arguments()
         states = library.names("MXSymbolListAuxiliaryStates", self.symbol)
         return library.create(
-            "MXExecutorBind", self.symbol, *CPU, len(arguments),
+            "MXExecutorBind",
+            self.symbol,
+            *CPU,
+            len(arguments),
             c_array(c_void_p, [arrays[name] for name in arguments]),
             c_array(c_void_p, [gradients.get(name) for name in arguments]),
             c_array(c_uint, [WRITE_GRADIENT if x in gradients else NO_GRADIENT for x in arguments]),
-            len(states), c_array(c_void_p, [arrays[name] for name in states]),
+            len(states),
+            c_array(c_void_p, [arrays[name] for name in states]),
         )
 
     def run(self, inputs: Tensors) -> list[Tensor]:
@@ -120,7 +146,7 @@ class Model:
         library = self.library
         gradients = {
             name: to_handle(library, np.zeros_like(from_handle(library, self.parameters[name])))
-            for name in library.names("MXSymbolListArguments", self.symbol)
+            for name in self.arguments()
             if name in self.parameters
         }
         executor = self._bind(inputs, gradients)
@@ -129,34 +155,65 @@ class Model:
         library.call("MXExecutorBackward", executor, len(heads), handles)
         return {name: from_handle(library, handle) for name, handle in gradients.items()}
 
+    def trainer(
+        self, data: str, precision: str, sgd: Mapping[str, object]
+    ) -> Callable[[Tensor, Tensor], Tensor]:
+        """Puts a softmax loss on the model. Each call is a step, and gives the probabilities."""
+        library = self.library
+        creator = library.create("NNGetOpHandle", b"SoftmaxOutput")
+        loss = library.create("MXSymbolCreateAtomicSymbol", creator, 0, None, None)
+        library.call("MXSymbolCompose", loss, b"softmax", 1, None, byref(self.symbol))
+        session = Session(
+            Model(library, loss, self.parameters), [data], precision, ["softmax_label"]
+        )
+        optimizer = library.create("MoxieOptimizerCreate", b"sgd", *c_options(sgd))
+        library.call("MoxieModuleSetOptimizer", session.handle, optimizer)
+        return session.step
+
 
 class Session:
     """A model in a Module, which compiles it once for each shape."""
 
-    def __init__(self, model: Model, inputs: Sequence[str], precision: str = "float32") -> None:
+    def __init__(
+        self,
+        model: Model,
+        inputs: Sequence[str],
+        precision: str = "float32",
+        labels: Sequence[str] = (),
+    ) -> None:
         self.library = library = model.library
-        names = c_int64(len(inputs)), c_strings(inputs), *EMPTY_LIST, *EMPTY_LIST
-        options = c_int64(1), c_strings(["precision"]), c_strings([precision])
-        self.handle = library.create("MoxieModuleCreate", model.symbol, *names, *options)
+        names = c_int64(len(inputs)), c_strings(inputs), c_int64(len(labels)), c_strings(labels)
+        options = c_options({"precision": precision})
+        self.handle = library.create(
+            "MoxieModuleCreate", model.symbol, *names, *EMPTY_LIST, *options
+        )
         library.call("MoxieModuleSetParameters", self.handle, *c_named(model.parameters), 0)
 
     def run(self, *inputs: Tensor) -> list[Tensor]:
-        library = self.library
-        data = [to_handle(library, value) for value in inputs]
-        batch = c_int64(len(data)), c_array(c_void_p, data), *EMPTY_LIST
-        library.call("MoxieModuleForward", self.handle, *batch, 0)
+        data = [to_handle(self.library, value) for value in inputs]
+        self.library.call("MoxieModuleForward", self.handle, *c_handles(data), *EMPTY_LIST, 0)
+        return self._outputs(data)
+
+    def step(self, data: Tensor, labels: Tensor) -> Tensor:
+        batch = [to_handle(self.library, value) for value in (data, labels)]
+        self.library.call(
+            "MoxieModuleStep", self.handle, *c_handles(batch[:1]), *c_handles(batch[1:])
+        )
+        return self._outputs(batch)[0]
+
+    def _outputs(self, used: list[c_void_p]) -> list[Tensor]:
         count, outputs = c_int64(), POINTER(c_void_p)()
-        library.call("MoxieModuleGetOutputs", self.handle, byref(count), byref(outputs))
+        self.library.call("MoxieModuleGetOutputs", self.handle, byref(count), byref(outputs))
         handles = [c_void_p(output) for output in outputs[: count.value]]
-        results = [from_handle(library, handle) for handle in handles]
-        for handle in data + handles:
-            library.call("MXNDArrayFree", handle)
+        results = [from_handle(self.library, handle) for handle in handles]
+        for handle in used + handles:
+            self.library.call("MXNDArrayFree", handle)
         return results
 
     def quantized(self, *data: Tensor, **options: object) -> Model:
         """It calibrates on one batch."""
-        arrays = c_array(c_void_p, [to_handle(self.library, value) for value in data])
-        size = c_int64(1), c_strings(["batch_size"]), c_strings([len(data[0])])
-        iterator = self.library.create("MoxieArrayIteratorCreate", c_int64(len(data)), arrays, *EMPTY_LIST, *size)
-        pairs = c_int64(len(options)), c_strings(options), c_strings(options.values())
-        return Model.returned_by(self.library, "MoxieModuleQuantize", self.handle, iterator, *pairs)
+        arrays = c_handles([to_handle(self.library, value) for value in data])
+        size = c_options({"batch_size": len(data[0])})
+        iterator = self.library.create("MoxieArrayIteratorCreate", *arrays, *EMPTY_LIST, *size)
+        arguments = self.handle, iterator, *c_options(options)
+        return Model.returned_by(self.library, "MoxieModuleQuantize", *arguments)

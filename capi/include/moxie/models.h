@@ -21,10 +21,9 @@ MOXIE_API int MoxieOnnxExport(const char* path, SymbolHandle symbol, int64_t cou
                               int64_t input_count, const char* const* input_names, const int* ranks,
                               const int64_t* const* shapes, const int* dtypes);
 
-/* Gives the module's model with its dense layers and ungrouped convolutions in 8 bits. It resets the
- * iterator, and takes the activations' ranges from its first batches. Options:
- *   batches  how many to use at most; 10
- *   exclude  layers that stay in float32, as "(conv0, fc1)" */
+/* Gives the module's model with its dense layers and ungrouped convolutions in 8 bits. It resets
+ * the iterator, and takes the activations' ranges from its first batches. Options: batches  how
+ * many to use at most; 10 exclude  layers that stay in float32, as "(conv0, fc1)" */
 MOXIE_API int MoxieModuleQuantize(MoxieModule module, DataIterHandle iterator, int64_t option_count,
                                   const char* const* keys, const char* const* values,
                                   SymbolHandle* symbol, int64_t* count, const char* const** names,

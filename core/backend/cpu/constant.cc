@@ -10,8 +10,9 @@ class ConstantKernel final : public Kernel {
   explicit ConstantKernel(prim::Constant constant) : constant_(std::move(constant)) {}
 
   void run(const KernelArguments& arguments) const override {
-    std::visit([&]<class T>(const std::vector<T>& all) { std::ranges::copy(all, arguments.output<T>()); },
-               constant_.elements);
+    std::visit(
+        [&]<class T>(const std::vector<T>& all) { std::ranges::copy(all, arguments.output<T>()); },
+        constant_.elements);
   }
   std::string name() const override { return "constant"; }
 

@@ -107,7 +107,8 @@ const Implement<prim::Assemble> assemble(plan_assemble);
 
 }  // namespace
 
-KernelPtr make_embedding(const Layout& part, const prim::Region& region, const Layout& whole, double background) {
+KernelPtr make_embedding(const Layout& part, const prim::Region& region, const Layout& whole,
+                         double background) {
   prim::Assemble embedding;
   embedding.regions = {region};
   embedding.background = background;

@@ -21,7 +21,8 @@ void plan_matmul(const prim::Matmul& matmul, KernelPlan& plan) {
     Layout& input = plan.inputs[i];
     if (i >= 2 || input != Layout::dense(input, transposed)) input = Layout::row_major(input);
   }
-  if (stays_narrow(plan) && (plan_bfloat16_matmul(matmul, plan) || plan_dnnl_matmul(matmul, plan))) return;
+  if (stays_narrow(plan) && (plan_bfloat16_matmul(matmul, plan) || plan_dnnl_matmul(matmul, plan)))
+    return;
   if (compute_in_floating_point(plan) == DType::kFloat32) {
     for (const auto planner : {plan_dot_products, plan_own_matmul, plan_dnnl_matmul}) {
       if (planner(matmul, plan)) return;
@@ -44,7 +45,12 @@ bool is_ordinary(const ConvolutionProblem& problem) {
 }
 
 void plan_problem(const ConvolutionProblem& problem, KernelPlan& plan) {
-  if (stays_narrow(plan) && is_ordinary(problem) && (plan_bfloat16_convolution(problem, plan) || plan_dnnl_convolution(problem, plan))) return;
+  if (stays_narrow(plan) && is_ordinary(problem)) {
+    for (const auto planner :
+         {plan_bfloat16_convolution, plan_bfloat16_weight_gradient, plan_dnnl_convolution}) {
+      if (planner(problem, plan)) return;
+    }
+  }
   if (compute_in_floating_point(plan) == DType::kFloat32 && is_ordinary(problem)) {
     for (const auto planner :
          {plan_winograd_convolution, plan_winograd_weight_gradient, plan_direct_convolution,
@@ -87,7 +93,8 @@ void use_channels_last(const prim::Epilogue& epilogue, KernelPlan& plan) {
   lay_out_epilogue(epilogue, plan);
 }
 
-Shape pad_data(const ConvolutionProblem& problem, KernelPlan& plan, int64_t channel_multiple, double value) {
+Shape pad_data(const ConvolutionProblem& problem, KernelPlan& plan, int64_t channel_multiple,
+               double value) {
   Shape padded = problem.data;
   padded[1] = round_up(padded[1], channel_multiple);
   prim::Region inside{{0, 0}, Dims::filled(padded.rank(), 1)};
@@ -101,7 +108,7 @@ Shape pad_data(const ConvolutionProblem& problem, KernelPlan& plan, int64_t chan
   } else {
     plan.packings.push_back({0,
                              {make_embedding(plan.inputs[0], inside, layout, value), layout.bytes(),
- fmt::format("{} padded with {}", layout, value)}});
+                              fmt::format("{} padded with {}", layout, value)}});
   }
   return padded;
 }

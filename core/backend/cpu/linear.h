@@ -25,7 +25,8 @@ void lay_out_epilogue(const prim::Epilogue& epilogue, KernelPlan& plan);
 void use_channels_last(const prim::Epilogue& epilogue, KernelPlan& plan);
 // Asks for the data channels-last and with the padding stored, and returns its shape then. Padding
 // also brings the channels to a multiple.
-Shape pad_data(const ConvolutionProblem& problem, KernelPlan& plan, int64_t channel_multiple = 1, double value = 0);
+Shape pad_data(const ConvolutionProblem& problem, KernelPlan& plan, int64_t channel_multiple = 1,
+               double value = 0);
 
 // These take bfloat16 too. Matrices must be row-major, or transposes of row-major ones.
 bool plan_dnnl_matmul(const prim::Matmul& matmul, KernelPlan& plan);
@@ -45,6 +46,7 @@ void plan_prepacked_matmul(const prim::Matmul& matmul, KernelPlan& plan);
 // These take only bfloat16, on a CPU that multiplies it.
 bool multiplies_bfloat16();
 bool plan_bfloat16_convolution(const ConvolutionProblem& problem, KernelPlan& plan);
+bool plan_bfloat16_weight_gradient(const ConvolutionProblem& problem, KernelPlan& plan);
 bool plan_bfloat16_matmul(const prim::Matmul& matmul, KernelPlan& plan);
 
 // Our plain products beat oneDNN's with AVX2 and AVX-512, and have not been compared otherwise.

@@ -22,9 +22,12 @@ constexpr int kPlainOpset = 13;
 NameSet find_shape_sources(const Outline& graph) {
   NameSet sources;
   for (const Step& step : std::views::reverse(graph.steps)) {
-    const onnx_ops::Definition* definition = step.opset > 0 ? onnx_ops::find_definition(step.type) : nullptr;
+    const onnx_ops::Definition* definition =
+        step.opset > 0 ? onnx_ops::find_definition(step.type) : nullptr;
     if (!definition || definition->nature == onnx_ops::Definition::Nature::kReadsShapes) continue;
-    const bool is_source = std::ranges::any_of(step.outputs, [&](const std::string& name) { return !name.empty() && sources.contains(name); });
+    const bool is_source = std::ranges::any_of(step.outputs, [&](const std::string& name) {
+      return !name.empty() && sources.contains(name);
+    });
     for (size_t i = 0; i < step.inputs.size(); ++i) {
       if (is_source || definition->reads(i)) sources.insert(step.inputs[i]);
     }
@@ -40,8 +43,13 @@ struct Captures {
 
 class Builder {
  public:
-  Builder(const Outline& graph, ArrayMap& stored, Builder* outer = nullptr, Captures* captures = nullptr)
-      : graph_(graph), stored_(stored), outer_(outer), captures_(captures), shape_sources_(find_shape_sources(graph)) {}
+  Builder(const Outline& graph, ArrayMap& stored, Builder* outer = nullptr,
+          Captures* captures = nullptr)
+      : graph_(graph),
+        stored_(stored),
+        outer_(outer),
+        captures_(captures),
+        shape_sources_(find_shape_sources(graph)) {}
 
   Symbol build() {
     for (size_t i = 0; i < graph_.inputs.size(); ++i) {
@@ -52,7 +60,8 @@ class Builder {
     for (const Step& step : graph_.steps) {
       const bool is_shown = step.outputs.size() == 1 && outputs.contains(step.outputs[0]);
       const std::string name = unique(is_shown || step.name.empty() ? step.outputs[0] : step.name);
-      const Symbol node = in_context([&] { return "node " + moxie::quoted(name); }, [&] { return make(step, name); });
+      const Symbol node = in_context([&] { return "node " + moxie::quoted(name); },
+                                     [&] { return make(step, name); });
       for (size_t i = 0; i < step.outputs.size(); ++i) made_[step.outputs[i]] = node.output(i);
     }
     std::vector<Symbol> results;
@@ -70,7 +79,9 @@ class Builder {
   Symbol make_input(const std::string& name, const TensorType& type) {
     Symbol variable = make_variable(unique(name), type);
     if (type.dtype == DType::kFloat32) return variable;
-    return make_onnx_node("Cast", kPlainOpset, unique(name + "_cast"), {{"to", std::to_string(onnx_ops::onnx_code_of(type.dtype))}}, {{variable}}, {{"data"}});
+    return make_onnx_node("Cast", kPlainOpset, unique(name + "_cast"),
+                          {{"to", std::to_string(onnx_ops::onnx_code_of(type.dtype))}},
+                          {{variable}}, {{"data"}});
   }
 
   Symbol spell_out(const std::string& name, const Array& array) {
@@ -80,12 +91,15 @@ class Builder {
   Symbol make_tensor(const std::string& name, const Tensor& tensor) {
     const int64_t count = tensor.array.shape().count();
     const bool can_be_stored = !outer_ && count > (tensor.is_weight ? 0 : kLargestSpelledOut);
-    if (!can_be_stored || (shape_sources_.contains(name) && (!tensor.is_weight || count <= kLargestSpelledOut))) return spell_out(name, tensor.array);
+    if (!can_be_stored ||
+        (shape_sources_.contains(name) && (!tensor.is_weight || count <= kLargestSpelledOut)))
+      return spell_out(name, tensor.array);
     const std::string own = unique(name);
     stored_[own] = tensor.array;
     Symbol variable = make_variable(own, tensor.array.type());
     if (tensor.is_weight) return variable;
-    return make_onnx_node("Identity", kPlainOpset, unique(name + "_constant"), {}, {{variable}}, {{"constant"}});
+    return make_onnx_node("Identity", kPlainOpset, unique(name + "_constant"), {}, {{variable}},
+                          {{"constant"}});
   }
 
   Symbol capture(const std::string& name) {
@@ -98,9 +112,11 @@ class Builder {
   }
 
   Symbol find(const std::string& name) {
-    if (const auto found = made_.find(name); found != made_.end() && !name.empty()) return found->second;
+    if (const auto found = made_.find(name); found != made_.end() && !name.empty())
+      return found->second;
     const Tensor* tensor = graph_.tensor(name);
-    MOXIE_REQUIRE(tensor || outer_, "the model is damaged: it reads {} before anything defines it", moxie::quoted(name));
+    MOXIE_REQUIRE(tensor || outer_, "the model is damaged: it reads {} before anything defines it",
+                  moxie::quoted(name));
     return made_[name] = tensor ? make_tensor(name, *tensor) : capture(name);
   }
 
@@ -117,13 +133,15 @@ class Builder {
       kinds.emplace_back(is_variable && graph_.tensor(input) ? "weight" : "data");
     }
     if (step.opset == 0) return make_node(step.type, name, step.attributes, inputs);
-    return make_onnx_node(step.type, step.opset, name, step.attributes, inputs, kinds, step.outputs.size());
+    return make_onnx_node(step.type, step.opset, name, step.attributes, inputs, kinds,
+                          step.outputs.size());
   }
 
   Symbol make_control_flow(const Step& step, const std::string& name) {
     Captures captures;
     std::vector<Symbol> inputs;
-    for (const Outline& subgraph : step.subgraphs) inputs.push_back(Builder(subgraph, stored_, this, &captures).build());
+    for (const Outline& subgraph : step.subgraphs)
+      inputs.push_back(Builder(subgraph, stored_, this, &captures).build());
     Names operands = step.inputs;
     AttributeMap attributes = step.attributes;
     attributes["results"] = std::to_string(step.outputs.size());
@@ -131,13 +149,17 @@ class Builder {
       operands.resize(std::max<size_t>(operands.size(), 2));
       attributes["states"] = std::to_string(operands.size() - 2);
     } else if (step.is("Scan")) {
-      attributes["states"] = std::to_string(std::ssize(operands) - std::clamp<int64_t>(step.typed().integer("num_scan_inputs"), 0, INT32_MAX));
+      attributes["states"] = std::to_string(
+          std::ssize(operands) -
+          std::clamp<int64_t>(step.typed().integer("num_scan_inputs"), 0, INT32_MAX));
     }
     const size_t passed = step.is("If") ? 0 : operands.size();
     for (const Outline& subgraph : step.subgraphs) {
-      MOXIE_REQUIRE(subgraph.inputs.size() == passed, "expected a subgraph with {} inputs, found {}", passed, subgraph.inputs.size());
+      MOXIE_REQUIRE(subgraph.inputs.size() == passed,
+                    "expected a subgraph with {} inputs, found {}", passed, subgraph.inputs.size());
     }
-    MOXIE_REQUIRE(passed > 0 || operands.size() == 1, "expected one input, found {}", operands.size());
+    MOXIE_REQUIRE(passed > 0 || operands.size() == 1, "expected one input, found {}",
+                  operands.size());
     for (size_t i = 0; i < operands.size(); ++i) {
       if (!step.is("Loop") || i >= 2 || !operands[i].empty()) {
         inputs.push_back(find(operands[i]));

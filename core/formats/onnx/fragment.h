@@ -13,7 +13,9 @@ using onnx_ops::Integers;
 
 struct NodeAttribute {
   std::string name;
-  std::variant<int64_t, double, std::string, Integers, std::vector<double>, std::vector<std::string>, Array> value;
+  std::variant<int64_t, double, std::string, Integers, std::vector<double>,
+               std::vector<std::string>, Array>
+      value;
 };
 
 // The writer makes a fragment for each of several sizes of the inputs. Their nodes must agree, so
@@ -30,7 +32,8 @@ class Fragment {
   Fragment(std::string prefix, int opset) : opset(opset), prefix_(std::move(prefix)) {}
 
   // These return the name of the first result.
-  std::string add(std::string_view type, const std::vector<std::string>& inputs, const std::vector<NodeAttribute>& attributes = {}, size_t results = 1);
+  std::string add(std::string_view type, const std::vector<std::string>& inputs,
+                  const std::vector<NodeAttribute>& attributes = {}, size_t results = 1);
   std::string scalar(double value, DType dtype);
   std::string integers(const Integers& values);
   std::string extents(const Dims& values, bool is_reshape = false);
@@ -43,7 +46,9 @@ class Fragment {
   std::string refuse(std::string_view what);
 
   // Of the node that was added last.
-  std::vector<std::string> results() const { return {nodes.back().output().begin(), nodes.back().output().end()}; }
+  std::vector<std::string> results() const {
+    return {nodes.back().output().begin(), nodes.back().output().end()};
+  }
 
   const int opset;
   std::vector<onnx::NodeProto> nodes;
@@ -61,11 +66,17 @@ inline Integers integers_of(const Dims& values) { return {values.begin(), values
 // These two add a node's operator to the fragment, and return the names of its outputs.
 
 // For those that ONNX has too. It returns none for any other.
-std::vector<std::string> write_directly(Fragment& fragment, const Node& node, const std::vector<std::string>& inputs, std::span<const TensorType> types);
+std::vector<std::string> write_directly(Fragment& fragment, const Node& node,
+                                        const std::vector<std::string>& inputs,
+                                        std::span<const TensorType> types);
 // For any whose body can run on these types: it writes the primitives.
-std::vector<std::string> write_by_tracing(Fragment& fragment, const Node& node, const std::vector<std::string>& inputs, std::span<const TensorType> types, std::vector<TensorType> expected);
+std::vector<std::string> write_by_tracing(Fragment& fragment, const Node& node,
+                                          const std::vector<std::string>& inputs,
+                                          std::span<const TensorType> types,
+                                          std::vector<TensorType> expected);
 
 // A part of the latter: an expression's results, in its compute type.
-std::vector<std::string> write_expression(Fragment& fragment, const Expression& expression, const std::vector<std::string>& inputs);
+std::vector<std::string> write_expression(Fragment& fragment, const Expression& expression,
+                                          const std::vector<std::string>& inputs);
 
 }  // namespace moxie::onnx_format

@@ -20,7 +20,8 @@ namespace protobuf = google::protobuf;
 
 constexpr int kBlockBytes = 1 << 16;
 
-// Two bytes of a file can make a message of hundreds, so this stops a parse that outgrows its input.
+// Two bytes of a file can make a message of hundreds, so this stops a parse that outgrows its
+// input.
 class WatchedInput final : public protobuf::io::CopyingInputStream {
  public:
   WatchedInput(InputFile& file, const protobuf::Arena& arena) : file_(file), arena_(arena) {}
@@ -84,8 +85,10 @@ ModelFile::ModelFile(const std::string& path)
   InputFile file(path);
   require_within(Limit::kFileBytes, file.size());
   char start[kSignatureBytes];
-  refuse_other_kinds({start, file.read_at(0, start, sizeof start)}, FileKind::kOnnx, "an ONNX model");
-  MOXIE_REQUIRE(file.size() <= INT_MAX, "expected an ONNX model, which has under 2 GB, found {} bytes", file.size());
+  refuse_other_kinds({start, file.read_at(0, start, sizeof start)}, FileKind::kOnnx,
+                     "an ONNX model");
+  MOXIE_REQUIRE(file.size() <= INT_MAX,
+                "expected an ONNX model, which has under 2 GB, found {} bytes", file.size());
   WatchedInput input(file, arena_);
   protobuf::io::CopyingInputStreamAdaptor stream(&input, kBlockBytes);
   MOXIE_REQUIRE(model_->ParseFromZeroCopyStream(&stream),
@@ -100,8 +103,11 @@ Array ModelFile::take(onnx::TensorProto& tensor) const {
   if (tensor.data_location() == onnx::TensorProto::EXTERNAL) return read_external(tensor, type);
   if (tensor.has_raw_data()) {
     const std::string raw = std::move(*tensor.mutable_raw_data());
-    MOXIE_REQUIRE(std::ssize(raw) == type.bytes(), "expected {} bytes for {}, found {}", type.bytes(), type, raw.size());
-    return filled_array(type, [&](std::span<std::byte> bytes) { std::memcpy(bytes.data(), raw.data(), raw.size()); });
+    MOXIE_REQUIRE(std::ssize(raw) == type.bytes(), "expected {} bytes for {}, found {}",
+                  type.bytes(), type, raw.size());
+    return filled_array(type, [&](std::span<std::byte> bytes) {
+      std::memcpy(bytes.data(), raw.data(), raw.size());
+    });
   }
   if (type.dtype == DType::kFloat32) return from_field(tensor.float_data(), type);
   if (type.dtype == DType::kFloat64) return from_field(tensor.double_data(), type);
@@ -120,18 +126,23 @@ Array ModelFile::read_external(const onnx::TensorProto& tensor, const TensorType
   }
   // A hub's cache links both the model and its data to files that lie together elsewhere.
   const fs::path folder = fs::canonical(fs::absolute(path_).parent_path());
-  const bool stays_inside = location.find('\0') == std::string::npos && fs::path(location).is_relative() &&
+  const bool stays_inside = location.find('\0') == std::string::npos &&
+                            fs::path(location).is_relative() &&
                             lies_in((folder / location).lexically_normal(), folder);
   std::error_code unreachable;
-  const fs::path real = stays_inside ? fs::weakly_canonical(folder / location, unreachable) : fs::path();
+  const fs::path real =
+      stays_inside ? fs::weakly_canonical(folder / location, unreachable) : fs::path();
   MOXIE_REQUIRE(lies_in(real, folder) || lies_in(real, fs::canonical(path_).parent_path()),
-                "expected external data inside the model's folder, found {}", moxie::quoted(location));
+                "expected external data inside the model's folder, found {}",
+                moxie::quoted(location));
   return in_file(real.native(), [&] {
     const InputFile file(real);
     MOXIE_REQUIRE(length == type.bytes() && offset >= 0 && length <= file.size() - offset,
-                  "expected {} bytes for {} within the file's {}, found {} at offset {}", type.bytes(), type, file.size(), length, offset);
+                  "expected {} bytes for {} within the file's {}, found {} at offset {}",
+                  type.bytes(), type, file.size(), length, offset);
     return filled_array(type, [&](std::span<std::byte> bytes) {
-      MOXIE_REQUIRE(file.read_at(offset, bytes.data(), bytes.size()) == bytes.size(), "the file shrank while it was read");
+      MOXIE_REQUIRE(file.read_at(offset, bytes.data(), bytes.size()) == bytes.size(),
+                    "the file shrank while it was read");
     });
   });
 }
@@ -139,7 +150,8 @@ Array ModelFile::read_external(const onnx::TensorProto& tensor, const TensorType
 void store(const Array& array, onnx::TensorProto& tensor) {
   tensor.set_data_type(onnx_ops::onnx_code_of(array.dtype()));
   tensor.mutable_dims()->Add(array.shape().begin(), array.shape().end());
-  array.read([&](std::span<const std::byte> bytes) { tensor.set_raw_data(bytes.data(), bytes.size()); });
+  array.read(
+      [&](std::span<const std::byte> bytes) { tensor.set_raw_data(bytes.data(), bytes.size()); });
 }
 
 void write_model(const std::string& path, const onnx::ModelProto& model) {

@@ -3,20 +3,25 @@
 namespace moxie::onnx_format {
 namespace {
 
-constexpr int64_t kSizes[][OpenAxes::kProbes] = {{67, 101, 499}, {71, 107, 503}, {73, 109, 509}, {79, 113, 491}, {83, 127, 487}};
+constexpr int64_t kSizes[][OpenAxes::kProbes] = {
+    {67, 101, 499}, {71, 107, 503}, {73, 109, 509}, {79, 113, 491}, {83, 127, 487}};
 constexpr int64_t kBatchSizes[OpenAxes::kProbes] = {7, 59, 1009};
 
-bool is_fixed(const Integers& values) { return std::ranges::count(values, values[0]) == std::ssize(values); }
+bool is_fixed(const Integers& values) {
+  return std::ranges::count(values, values[0]) == std::ssize(values);
+}
 
 }  // namespace
 
 OpenAxes::OpenAxes(const std::map<std::string, Shape>& shapes) {
   for (const auto& [input, shape] : shapes) {
     for (int axis = 0; axis < shape.rank(); ++axis) {
-      if (shape[axis] == kUnknownExtent && std::ranges::count(axes_, axis, &Axis::index) == 0) axes_.push_back({axis, input});
+      if (shape[axis] == kUnknownExtent && std::ranges::count(axes_, axis, &Axis::index) == 0)
+        axes_.push_back({axis, input});
     }
   }
-  MOXIE_REQUIRE(axes_.size() <= std::size(kSizes), "expected at most {} open axes, found {}", std::size(kSizes), axes_.size());
+  MOXIE_REQUIRE(axes_.size() <= std::size(kSizes), "expected at most {} open axes, found {}",
+                std::size(kSizes), axes_.size());
 }
 
 int64_t OpenAxes::size_of(size_t axis, size_t probe) const {
@@ -47,7 +52,8 @@ std::optional<std::string> OpenAxes::compute_one(Fragment& out, const Integers& 
     while (!is_fixed(rests)) {
       Integers quotients;
       for (size_t probe = 0; probe < rests.size(); ++probe) {
-        if (rests[probe] % size_of(axis, probe) == 0) quotients.push_back(rests[probe] / size_of(axis, probe));
+        if (rests[probe] % size_of(axis, probe) == 0)
+          quotients.push_back(rests[probe] / size_of(axis, probe));
       }
       if (quotients.size() < rests.size()) break;
       rests = quotients;
@@ -63,7 +69,8 @@ std::optional<std::string> OpenAxes::compute_one(Fragment& out, const Integers& 
   return product;
 }
 
-std::optional<std::string> OpenAxes::compute(Fragment& out, std::span<const Fragment::Extents* const> probes) const {
+std::optional<std::string> OpenAxes::compute(
+    Fragment& out, std::span<const Fragment::Extents* const> probes) const {
   Integers fixed = probes[0]->values;
   std::vector<Integers> columns(fixed.size());
   for (const Fragment::Extents* probe : probes) {
@@ -71,7 +78,8 @@ std::optional<std::string> OpenAxes::compute(Fragment& out, std::span<const Frag
     for (size_t i = 0; i < fixed.size(); ++i) columns[i].push_back(probe->values[i]);
   }
   const auto open = std::ranges::count_if(columns, std::not_fn(is_fixed));
-  if (open == 1 && probes[0]->is_reshape) fixed[std::ranges::find_if_not(columns, is_fixed) - columns.begin()] = -1;
+  if (open == 1 && probes[0]->is_reshape)
+    fixed[std::ranges::find_if_not(columns, is_fixed) - columns.begin()] = -1;
   if (open <= (probes[0]->is_reshape ? 1 : 0)) return out.integers(fixed);
   std::vector<std::string> parts;
   for (const Integers& column : columns) {

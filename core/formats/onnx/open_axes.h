@@ -25,7 +25,8 @@ class OpenAxes {
   std::string name_of(const Integers& values) const;
   // Adds nodes that compute the extents from the inputs. Nothing if one is neither fixed nor a
   // multiple of a product of open sizes.
-  std::optional<std::string> compute(Fragment& out, std::span<const Fragment::Extents* const> probes) const;
+  std::optional<std::string> compute(Fragment& out,
+                                     std::span<const Fragment::Extents* const> probes) const;
 
  private:
   struct Axis {

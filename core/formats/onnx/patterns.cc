@@ -39,7 +39,8 @@ class Matcher {
   const Step* maker(const Name& name, std::string_view type, size_t least_inputs = 1) const {
     const auto found = name ? makers_.find(*name) : makers_.end();
     if (found == makers_.end()) return nullptr;
-    return found->second->is(type) && found->second->inputs.size() >= least_inputs ? found->second : nullptr;
+    return found->second->is(type) && found->second->inputs.size() >= least_inputs ? found->second
+                                                                                   : nullptr;
   }
 
   Name argument(const Name& name, std::string_view type) const {
@@ -58,7 +59,8 @@ class Matcher {
 
   std::optional<double> number(const std::string& name) const {
     const Tensor* tensor = graph_.tensor(name);
-    if (!tensor || tensor->array.shape().count() != 1 || tensor->array.shape().rank() > 1) return {};
+    if (!tensor || tensor->array.shape().count() != 1 || tensor->array.shape().rank() > 1)
+      return {};
     double value = 0;
     as_dtype(tensor->array, DType::kFloat64).copy_to_host(&value, 1);
     return value;
@@ -79,13 +81,16 @@ class Matcher {
 
   Name squared(const Name& name) const {
     const std::vector<Pair> factors = operands(name, "Mul");
-    return !factors.empty() && factors[0].first == factors[0].second ? factors[0].first : beside(name, "Pow", 2);
+    return !factors.empty() && factors[0].first == factors[0].second ? factors[0].first
+                                                                     : beside(name, "Pow", 2);
   }
 
   Name averaged_over_rows(const Name& name) const {
     const Step* mean = maker(name, "ReduceMean");
     if (!mean || !mean->typed().flag("keepdims", true)) return {};
-    const bool is_last = mean->inputs.size() > 1 ? number(mean->inputs[1]) == -1 : mean->typed().integers("axes") == onnx_ops::Integers{-1};
+    const bool is_last = mean->inputs.size() > 1
+                             ? number(mean->inputs[1]) == -1
+                             : mean->typed().integers("axes") == onnx_ops::Integers{-1};
     return is_last ? Name(mean->inputs[0]) : std::nullopt;
   }
 
@@ -106,7 +111,8 @@ class Matcher {
     }
     for (const auto& [data, divisor] : quotients) {
       for (const auto& [mean, eps] : operands(argument(divisor, "Sqrt"), "Add")) {
-        if (number(eps) >= 0 && squared(averaged_over_rows(mean)) == data) return Normalized{data, *number(eps)};
+        if (number(eps) >= 0 && squared(averaged_over_rows(mean)) == data)
+          return Normalized{data, *number(eps)};
       }
     }
     return {};
@@ -131,7 +137,8 @@ class Matcher {
       if (!norm || !is_vector(beta) || norm->typed().integer("axis", -1) != -1) continue;
       for (const auto& [x, mean] : operands(norm->inputs[0], "Sub")) {
         if (averaged_over_rows(mean) != x) continue;
-        return replace(step, "LayerNormalization", 17, {x, norm->inputs[1], beta}, norm->attributes);
+        return replace(step, "LayerNormalization", 17, {x, norm->inputs[1], beta},
+                       norm->attributes);
       }
     }
   }
@@ -140,7 +147,8 @@ class Matcher {
     for (const auto& [quotient, gamma] : operands(step.outputs[0], "Mul")) {
       const std::optional<Normalized> found = normalized(quotient);
       if (!found || !is_vector(gamma)) continue;
-      return replace(step, "RMSNormalization", 23, {found->data, gamma}, {{"epsilon", fmt::to_string(found->eps)}});
+      return replace(step, "RMSNormalization", 23, {found->data, gamma},
+                     {{"epsilon", fmt::to_string(found->eps)}});
     }
   }
 
@@ -160,7 +168,8 @@ class Matcher {
   void fuse_gelu(Step& step) {
     for (const auto& [product, last] : operands(step.outputs[0], "Mul")) {
       for (const auto& [a, b] : operands(product, "Mul")) {
-        for (const auto& [x, gate, half] : {std::tie(a, b, last), std::tie(last, a, b), std::tie(a, last, b)}) {
+        for (const auto& [x, gate, half] :
+             {std::tie(a, b, last), std::tie(last, a, b), std::tie(a, last, b)}) {
           const char* kind = is_near(half, 0.5) ? gelu_kind(gate, x) : nullptr;
           if (kind) return replace(step, "Gelu", 20, {x}, {{"approximate", kind}});
         }
@@ -174,7 +183,8 @@ class Matcher {
     for (int i = 0; i < kMostFactors; ++i) {
       const bool divides = maker(name, "Div") != nullptr;
       const std::vector<Pair> pairs = operands(name, divides ? "Div" : "Mul");
-      const auto found = std::ranges::find_if(pairs, [&](const Pair& pair) { return std::isnormal(number(pair.second).value_or(0)); });
+      const auto found = std::ranges::find_if(
+          pairs, [&](const Pair& pair) { return std::isnormal(number(pair.second).value_or(0)); });
       if (found == pairs.end()) break;
       scale = divides ? scale / *number(found->second) : scale * *number(found->second);
       name = found->first;
@@ -193,7 +203,8 @@ class Matcher {
     // Beside so low a number a score is lost, so replacing it and adding to it come to the same.
     constexpr double kOverwhelming = -1e30;
     double scale = 1;
-    if (const Step* product = maker(unscaled(name, scale), "MatMul", 2)) return Scores{product, scale};
+    if (const Step* product = maker(unscaled(name, scale), "MatMul", 2))
+      return Scores{product, scale};
     const Step* choice = maker(name, "Where", 3);
     const Step* mask = choice ? choice : maker(name, "Add", 2);
     for (size_t side = 0; mask && most_masks > 0 && side < 2; ++side) {
@@ -210,13 +221,16 @@ class Matcher {
   // Before the current step.
   std::string insert(std::string type, Names inputs, int opset) {
     std::string name = fresh_name();
-    makers_[name] = &*graph_.steps.insert(current_, {std::move(type), std::move(inputs), {name}, {}, opset});
+    makers_[name] =
+        &*graph_.steps.insert(current_, {std::move(type), std::move(inputs), {name}, {}, opset});
     return name;
   }
 
   std::string fresh_name() const {
     std::string name = current_->outputs[0];
-    while (makers_.contains(name) || graph_.tensor(name) || std::ranges::count(graph_.inputs, name, &Outline::Input::name) > 0) name += "_";
+    while (makers_.contains(name) || graph_.tensor(name) ||
+           std::ranges::count(graph_.inputs, name, &Outline::Input::name) > 0)
+      name += "_";
     return name;
   }
 
@@ -224,7 +238,8 @@ class Matcher {
     if (mask.is("Add")) return mask.inputs[1 - scores];
     Names inputs = mask.inputs;
     inputs[scores] = fresh_name();
-    graph_.tensors[inputs[scores]] = {Array::zeros({{}, graph_.tensor(inputs[3 - scores])->array.dtype()})};
+    graph_.tensors[inputs[scores]] = {
+        Array::zeros({{}, graph_.tensor(inputs[3 - scores])->array.dtype()})};
     return insert("Where", inputs, mask.opset);
   }
 
@@ -237,7 +252,9 @@ class Matcher {
     std::string weights = step.inputs[0];
     // PyTorch's way to give 0 to a query that sees no key.
     const Step* guard = maker(weights, "Where", 3);
-    if (guard && number(guard->inputs[1]) == 0 && argument(guard->inputs[0], "IsNaN") == guard->inputs[2]) weights = guard->inputs[2];
+    if (guard && number(guard->inputs[1]) == 0 &&
+        argument(guard->inputs[0], "IsNaN") == guard->inputs[2])
+      weights = guard->inputs[2];
     const Step* softmax = maker(weights, "Softmax");
     std::optional<Scores> scores = softmax ? scores_of(softmax->inputs[0], 2) : std::nullopt;
     if (!scores) return;
@@ -258,7 +275,9 @@ class Matcher {
       }
     }
     replace(step, "Attention", 0, inputs,
-            {{"scale", fmt::to_string(scores->scale)}, {"transposed_key", "True"}, {"mask_type", scores->masks.empty() ? "none" : "add"}});
+            {{"scale", fmt::to_string(scores->scale)},
+             {"transposed_key", "True"},
+             {"mask_type", scores->masks.empty() ? "none" : "add"}});
   }
 
   // A power is many times slower than a product.
@@ -267,7 +286,8 @@ class Matcher {
     const std::optional<double> exponent = number(step.inputs[1]);
     if (exponent != 2 && exponent != 3) return;
     if (graph_.tensor(step.inputs[1])->array.shape().rank() > 0) return;
-    replace(step, "Mul", step.opset, {x, exponent == 2 ? x : insert("Mul", {x, x}, step.opset)}, {});
+    replace(step, "Mul", step.opset, {x, exponent == 2 ? x : insert("Mul", {x, x}, step.opset)},
+            {});
   }
 
   Outline& graph_;

@@ -28,7 +28,8 @@ int opset_of(const Graph& graph) {
   int64_t opset = kLeastOpset;
   for (const NodePtr& node : graph.nodes()) {
     if (node->is_variable() || node->op->name() != "_onnx") continue;
-    opset = std::max(opset, onnx_ops::Attributes(node->attributes).integer("opset", onnx_ops::kNewestOpset));
+    opset = std::max(
+        opset, onnx_ops::Attributes(node->attributes).integer("opset", onnx_ops::kNewestOpset));
   }
   return static_cast<int>(opset);
 }
@@ -37,10 +38,12 @@ int opset_of(const Graph& graph) {
 int file_version(int opset) {
   constexpr int kFirstOpsets[] = {19, 21, 23, 24, 25};
   constexpr int kVersionBefore = 8;
-  return kVersionBefore + static_cast<int>(std::ranges::upper_bound(kFirstOpsets, opset) - kFirstOpsets);
+  return kVersionBefore +
+         static_cast<int>(std::ranges::upper_bound(kFirstOpsets, opset) - kFirstOpsets);
 }
 
-std::map<std::string, Shape> input_shapes(const Graph& graph, const ArrayMap& parameters, const ByName<TensorType>& inputs) {
+std::map<std::string, Shape> input_shapes(const Graph& graph, const ArrayMap& parameters,
+                                          const ByName<TensorType>& inputs) {
   std::map<std::string, Shape> shapes;
   const std::vector<bool> is_weight = find_weights(graph);
   for (const Node* variable : graph.variables()) {
@@ -48,8 +51,10 @@ std::map<std::string, Shape> input_shapes(const Graph& graph, const ArrayMap& pa
     if (const auto given = inputs.find(variable->name); given != inputs.end()) {
       shapes[variable->name] = given->second.shape;
     } else if (!parameters.contains(variable->name)) {
-      MOXIE_REQUIRE(!is_weight[graph.entry_id(*variable)], "the parameters lack {}", moxie::quoted(variable->name));
-      if (annotation != variable->attributes.end()) shapes[variable->name] = parse_shape(annotation->second);
+      MOXIE_REQUIRE(!is_weight[graph.entry_id(*variable)], "the parameters lack {}",
+                    moxie::quoted(variable->name));
+      if (annotation != variable->attributes.end())
+        shapes[variable->name] = parse_shape(annotation->second);
     }
   }
   return shapes;
@@ -63,7 +68,12 @@ bool are_alike(const Fragment& a, const Fragment& b) {
 class ModelWriter {
  public:
   ModelWriter(const Symbol& symbol, const ArrayMap& parameters, const ByName<TensorType>& inputs)
-      : graph_(symbol), parameters_(parameters), shapes_(input_shapes(graph_, parameters, inputs)), open_(shapes_), opset_(opset_of(graph_)), names_(graph_.entry_count()) {
+      : graph_(symbol),
+        parameters_(parameters),
+        shapes_(input_shapes(graph_, parameters, inputs)),
+        open_(shapes_),
+        opset_(opset_of(graph_)),
+        names_(graph_.entry_count()) {
     graph_.require_composed();
     require_variables(graph_, inputs);
     for (int probe = 0; probe < (open_.empty() ? 1 : OpenAxes::kProbes); ++probe) {
@@ -79,7 +89,8 @@ class ModelWriter {
   }
 
   onnx::ModelProto write() && {
-    for (const Node* variable : graph_.variables()) taken_.insert(names_[graph_.entry_id(*variable)] = variable->name);
+    for (const Node* variable : graph_.variables())
+      taken_.insert(names_[graph_.entry_id(*variable)] = variable->name);
     for (const NodePtr& node : graph_.nodes()) {
       if (!node->is_variable()) in_context([&] { return node->describe(); }, [&] { add(*node); });
     }
@@ -90,7 +101,8 @@ class ModelWriter {
     onnx::GraphProto& graph = *model.mutable_graph();
     graph.set_name("model");
     std::unordered_set<std::string> needed;
-    for (const Entry& output : graph_.symbol().outputs()) needed.insert(add_output(output, *graph.add_output()));
+    for (const Entry& output : graph_.symbol().outputs())
+      needed.insert(add_output(output, *graph.add_output()));
     keep_needed_nodes(needed, graph);
     for (const Node* variable : graph_.variables()) {
       if (needed.erase(variable->name) > 0) add_variable(*variable, graph);
@@ -108,14 +120,16 @@ class ModelWriter {
       shapes.emplace(name, array.shape());
       dtypes.emplace(name, array.dtype());
     }
-    return infer_completely(graph_, facts_by_entry(graph_, shapes, Shape::unknown()), facts_by_entry(graph_, dtypes, DType::kUnknown));
+    return infer_completely(graph_, facts_by_entry(graph_, shapes, Shape::unknown()),
+                            facts_by_entry(graph_, dtypes, DType::kUnknown));
   }
 
   // Neither it nor what a fragment adds to it is in use.
   std::string unique(std::string name) {
     const auto is_taken = [&] {
       const auto next = taken_.lower_bound(name + "/");
-      return name.empty() || taken_.contains(name) || (next != taken_.end() && next->starts_with(name + "/"));
+      return name.empty() || taken_.contains(name) ||
+             (next != taken_.end() && next->starts_with(name + "/"));
     };
     for (const std::string base = name; is_taken();) name = fmt::format("{}_{}", base, ++renamed_);
     return *taken_.insert(name).first;
@@ -140,11 +154,14 @@ class ModelWriter {
       for (const Entry& input : node.inputs) given.push_back(types[graph_.entry_id(input)]);
       Fragment& fragment = fragments.emplace_back(prefix, opset_);
       outputs = write_directly(fragment, node, inputs, given);
-      if (outputs.empty()) outputs = write_by_tracing(fragment, node, inputs, given, {&types[first], &types[first] + node.output_count()});
+      if (outputs.empty())
+        outputs = write_by_tracing(fragment, node, inputs, given,
+                                   {&types[first], &types[first] + node.output_count()});
     }
 
     Fragment sizes(unique(node.name + "_sizes"), opset_);
-    bool is_general = std::ranges::all_of(fragments, [&](const Fragment& each) { return are_alike(each, fragments[0]); });
+    bool is_general = std::ranges::all_of(
+        fragments, [&](const Fragment& each) { return are_alike(each, fragments[0]); });
     for (size_t i = 0; is_general && i < fragments[0].sizes.size(); ++i) {
       std::vector<const Fragment::Extents*> each;
       for (const Fragment& fragment : fragments) each.push_back(&fragment.sizes[i]);
@@ -156,7 +173,8 @@ class ModelWriter {
       outputs.assign(outputs.size(), fragments[0].refuse("an open axis; give its size"));
     }
     for (onnx::NodeProto& made : fragments[0].nodes) {
-      if (made.op_type().empty()) made.set_doc_string(fmt::format("{} ({})", node.op->name(), made.doc_string()));
+      if (made.op_type().empty())
+        made.set_doc_string(fmt::format("{} ({})", node.op->name(), made.doc_string()));
     }
     append(sizes);
     append(fragments[0]);
@@ -183,7 +201,8 @@ class ModelWriter {
 
   // It is named after its node, so that a model which was imported keeps its names.
   std::string add_output(const Entry& output, onnx::ValueInfoProto& value) {
-    const std::string wanted = output.node->visible_output_count() == 1 ? output.node->name : output_name(output);
+    const std::string wanted =
+        output.node->visible_output_count() == 1 ? output.node->name : output_name(output);
     value.set_name(wanted.empty() || !taken_.insert(wanted).second ? unique(wanted) : wanted);
     describe(graph_.entry_id(output), value);
     onnx::NodeProto& node = nodes_.emplace_back();
@@ -196,13 +215,16 @@ class ModelWriter {
   void keep_needed_nodes(std::unordered_set<std::string>& needed, onnx::GraphProto& graph) {
     std::set<std::string> refused;
     for (onnx::NodeProto& node : std::views::reverse(nodes_)) {
-      if (std::ranges::none_of(node.output(), [&](const std::string& name) { return needed.contains(name); })) continue;
+      if (std::ranges::none_of(node.output(),
+                               [&](const std::string& name) { return needed.contains(name); }))
+        continue;
       needed.insert(node.input().begin(), node.input().end());
       if (node.op_type().empty()) refused.insert(node.doc_string());
       *graph.add_node() = std::move(node);
     }
     std::reverse(graph.mutable_node()->pointer_begin(), graph.mutable_node()->pointer_end());
-    MOXIE_REQUIRE(refused.empty(), ErrorKind::kNotImplemented, "writing these as ONNX is not implemented: {}", fmt::join(refused, ", "));
+    MOXIE_REQUIRE(refused.empty(), ErrorKind::kNotImplemented,
+                  "writing these as ONNX is not implemented: {}", fmt::join(refused, ", "));
   }
 
   void add_variable(const Node& variable, onnx::GraphProto& graph) const {
@@ -232,8 +254,11 @@ class ModelWriter {
 }  // namespace
 }  // namespace onnx_format
 
-void save_onnx(const std::string& path, const Symbol& symbol, const ArrayMap& parameters, const ByName<TensorType>& inputs) {
-  in_file(path, [&] { onnx_format::write_model(path, onnx_format::ModelWriter(symbol, parameters, inputs).write()); });
+void save_onnx(const std::string& path, const Symbol& symbol, const ArrayMap& parameters,
+               const ByName<TensorType>& inputs) {
+  in_file(path, [&] {
+    onnx_format::write_model(path, onnx_format::ModelWriter(symbol, parameters, inputs).write());
+  });
 }
 
 }  // namespace moxie

@@ -13,7 +13,7 @@ namespace {
 struct Pending {
   const prim::Linear* primitive;
   TensorType type;
-  Shape seen;  // as its user has it, after any reshaping
+  Shape seen;        // as its user has it, after any reshaping
   int channel_axis;  // of the weights
   std::string label;
   Value data;
@@ -67,8 +67,8 @@ class Folder final : public Rewriter {
     const auto axis = linear->output_channel_axis(trace_.types[step.inputs[1]].shape);
     // Folding would move the roundings of a narrow type.
     if (!axis || type.dtype != compute_type(type.dtype)) return false;
-    hold(step.outputs[0],
-         {linear, type, type.shape, *axis, step.label, value(step.inputs[0]), value(step.inputs[1])});
+    hold(step.outputs[0], {linear, type, type.shape, *axis, step.label, value(step.inputs[0]),
+                           value(step.inputs[1])});
     return true;
   }
 
@@ -119,7 +119,8 @@ class Folder final : public Rewriter {
 
   static bool fold(Pending& linear, Function function, const Value& operand) {
     if (operand.dtype() != linear.type.dtype) return false;
-    const Value vector = linear.seen == linear.type.shape ? per_channel(operand, linear.seen) : Value();
+    const Value vector =
+        linear.seen == linear.type.shape ? per_channel(operand, linear.seen) : Value();
     if (vector && (function == Function::kAdd || function == Function::kSubtract)) {
       const Value shift = function == Function::kAdd ? vector : -vector;
       linear.bias = linear.bias ? linear.bias + shift : shift;

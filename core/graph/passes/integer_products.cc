@@ -12,7 +12,8 @@ namespace {
 
 template <class P>
 bool has_step(const Trace& trace) {
-  return std::ranges::any_of(trace.steps, [](const Trace::Step& step) { return step.primitive->as<P>(); });
+  return std::ranges::any_of(trace.steps,
+                             [](const Trace::Step& step) { return step.primitive->as<P>(); });
 }
 
 // A real tensor as (integers - zero_point) * scale. The scale is a scalar, or has its rank.
@@ -70,14 +71,16 @@ class IntegerRewriter final : public Rewriter {
     }
     const auto* transposition = step.primitive->as<prim::Transpose>();
     if (!step.primitive->as<prim::View>() || (!bytes.has_one_scale() && !transposition)) return {};
-    bytes.integers = apply(step.primitive, {bytes.integers}, {{type.shape, bytes.integers.dtype()}})[0];
+    bytes.integers =
+        apply(step.primitive, {bytes.integers}, {{type.shape, bytes.integers.dtype()}})[0];
     if (!bytes.has_one_scale()) bytes.scale = transpose(bytes.scale, transposition->axes);
     return bytes;
   }
 
   // With the outputs along axis 0, and a scale for each; nothing if the kernel cannot take them.
   static Bytes as_filters(Bytes weights, int axis) {
-    if (!weights.integers || weights.integers.dtype() != DType::kInt8 || weights.zero_point != 0) return {};
+    if (!weights.integers || weights.integers.dtype() != DType::kInt8 || weights.zero_point != 0)
+      return {};
     const int64_t count = weights.scale.shape().count();
     if (count > 1 && weights.scale.extent(axis) != count) return {};
     const Value filters = move_axis(weights.integers, axis, 0);
@@ -93,23 +96,27 @@ class IntegerRewriter final : public Rewriter {
     const Bytes weights = as_filters(bytes_[step.inputs[1]], *axis);
     if (!weights.integers) return false;
     if (data.integers.dtype() == DType::kInt8) {
-      data.integers = fuse_one([&] { return cast(cast(data.integers, DType::kFloat32) - INT8_MIN, DType::kUInt8); });
+      data.integers = fuse_one(
+          [&] { return cast(cast(data.integers, DType::kFloat32) - INT8_MIN, DType::kUInt8); });
       data.zero_point -= INT8_MIN;
     }
 
     const Value scales = weights.scale * data.scale;
     Value bias = linear.epilogue.bias ? value(step.inputs[2]) : full(scales.type(), 0);
     if (data.zero_point != 0) {
-      const Value sums = sum(cast(weights.integers, DType::kFloat32), other_axes({0}, weights.integers.rank()));
+      const Value sums =
+          sum(cast(weights.integers, DType::kFloat32), other_axes({0}, weights.integers.rank()));
       bias = bias - reshape(sums, scales.shape()) * scales * data.zero_point;
     }
     Values after_bias{scales};
     if (linear.epilogue.residual) {
       const Bytes& residual = bytes_[step.inputs.back()];
       const bool stays_bytes = residual.has_one_scale();
-      after_bias.insert(after_bias.begin(), stays_bytes ? residual.integers : value(step.inputs.back()));
+      after_bias.insert(after_bias.begin(),
+                        stays_bytes ? residual.integers : value(step.inputs.back()));
       if (stays_bytes) after_bias.push_back(residual.scale);
-      if (stays_bytes && residual.zero_point != 0) bias = bias - residual.scale * residual.zero_point;
+      if (stays_bytes && residual.zero_point != 0)
+        bias = bias - residual.scale * residual.zero_point;
     }
 
     prim::IntegerConvolution product;

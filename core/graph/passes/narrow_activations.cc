@@ -215,7 +215,8 @@ class Narrower {
   // An epilogue would round the wide sum that the product is added to.
   bool split_off_wide_residual(Trace::Step& step) {
     const auto* linear = step.primitive->as<prim::Linear>();
-    if (!linear || !linear->epilogue.residual || linear->as<prim::IntegerConvolution>()) return false;
+    if (!linear || !linear->epilogue.residual || linear->as<prim::IntegerConvolution>())
+      return false;
     const int residual = step.inputs.back();
     if (!is_eligible(residual) || is_narrow(residual)) return false;
     prim::Epilogue epilogue = linear->epilogue;

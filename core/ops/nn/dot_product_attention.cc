@@ -45,7 +45,8 @@ struct Attention : Operation {
     rule.scale = scale.value_or(1 / std::sqrt(std::max<int64_t>(in[0].extent(-1), 1)));
     if (causal) rule.reach = keys.extent(-2) - in[0].extent(-2);
     Value bias;
-    if (mask_type != "none") bias = mask_type == "add" ? in[3] : bias_from_mask(in[3], DType::kFloat32);
+    if (mask_type != "none")
+      bias = mask_type == "add" ? in[3] : bias_from_mask(in[3], DType::kFloat32);
     return {attend(in[0], keys, in[2], bias, rule)};
   }
 };

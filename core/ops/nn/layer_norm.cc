@@ -167,7 +167,10 @@ struct RmsNorm : Operation {
     require_floating(in[0]);
     const DType wide = compute_type(in[0].dtype());
     const int rank = in[0].rank();
-    Normalization norm{.x = cast(in[0], wide), .gamma = along_axis(cast(in[1], wide), -1, rank), .axes = {rank - 1}, .centers = false};
+    Normalization norm{.x = cast(in[0], wide),
+                       .gamma = along_axis(cast(in[1], wide), -1, rank),
+                       .axes = {rank - 1},
+                       .centers = false};
     return {cast(norm.by_own_statistics(eps), in[0].dtype())};
   }
 };

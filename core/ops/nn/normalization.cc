@@ -58,7 +58,11 @@ Value Normalization::by_own_statistics(double eps) {
   }
   // Rules must not keep the primitive's own operands and results, which they are given.
   const auto with_operands = [axes = axes, centers = centers](const Values& in) {
-    return Normalization{.x = in[0], .gamma = in[1], .beta = centers ? in[2] : Value(), .axes = axes, .centers = centers};
+    return Normalization{.x = in[0],
+                         .gamma = in[1],
+                         .beta = centers ? in[2] : Value(),
+                         .axes = axes,
+                         .centers = centers};
   };
   const auto rule = [=](const Backward& backward) {
     Normalization norm = with_operands(backward.inputs);
@@ -66,7 +70,9 @@ Value Normalization::by_own_statistics(double eps) {
     norm.inverse_deviation = backward.outputs[2];
     return norm.gradient(backward.gradient());
   };
-  const auto composite = [=](const Values& in) { return Values{with_operands(in).by_composite(eps)}; };
+  const auto composite = [=](const Values& in) {
+    return Values{with_operands(in).by_composite(eps)};
+  };
   prim::NormalizeRows primitive;
   primitive.eps = eps;
   primitive.centers = centers;
@@ -92,7 +98,9 @@ Value Normalization::by_composite(double eps) {
     return centers ? scaled + beta : scaled;
   });
   // The statistics keep their own derivations from x, so the rule can be differentiated in turn.
-  return with_gradient({centers ? Values{x, gamma, beta} : Values{x, gamma}, {y}, [saved = *this](const Backward& backward) {
+  return with_gradient({centers ? Values{x, gamma, beta} : Values{x, gamma},
+                        {y},
+                        [saved = *this](const Backward& backward) {
                           return saved.gradient(backward.gradient());
                         }})[0];
 }

@@ -24,16 +24,37 @@ struct ElementType {
 };
 
 // By ONNX's numbers.
-constexpr ElementType kElementTypes[] = {
-    {"undefined"}, {"float", DType::kFloat32}, {"uint8", DType::kUInt8}, {"int8", DType::kInt8},
-    {"uint16"}, {"int16"}, {"int32", DType::kInt32}, {"int64", DType::kInt64}, {"string"},
-    {"bool", DType::kBool}, {"float16", DType::kFloat16}, {"double", DType::kFloat64}, {"uint32"},
-    {"uint64"}, {"complex64"}, {"complex128"}, {"bfloat16", DType::kBFloat16}, {"float8e4m3fn"},
-    {"float8e4m3fnuz"}, {"float8e5m2"}, {"float8e5m2fnuz"}, {"uint4"}, {"int4"}, {"float4e2m1"},
-    {"float8e8m0"}, {"uint2"}, {"int2"}};
+constexpr ElementType kElementTypes[] = {{"undefined"},
+                                         {"float", DType::kFloat32},
+                                         {"uint8", DType::kUInt8},
+                                         {"int8", DType::kInt8},
+                                         {"uint16"},
+                                         {"int16"},
+                                         {"int32", DType::kInt32},
+                                         {"int64", DType::kInt64},
+                                         {"string"},
+                                         {"bool", DType::kBool},
+                                         {"float16", DType::kFloat16},
+                                         {"double", DType::kFloat64},
+                                         {"uint32"},
+                                         {"uint64"},
+                                         {"complex64"},
+                                         {"complex128"},
+                                         {"bfloat16", DType::kBFloat16},
+                                         {"float8e4m3fn"},
+                                         {"float8e4m3fnuz"},
+                                         {"float8e5m2"},
+                                         {"float8e5m2fnuz"},
+                                         {"uint4"},
+                                         {"int4"},
+                                         {"float4e2m1"},
+                                         {"float8e8m0"},
+                                         {"uint2"},
+                                         {"int2"}};
 
 template <class T>
-T parsed(std::string_view name, std::string_view text, std::optional<T> (*parse)(std::string_view)) {
+T parsed(std::string_view name, std::string_view text,
+         std::optional<T> (*parse)(std::string_view)) {
   const std::optional<T> value = parse(text);
   MOXIE_REQUIRE(value, "attribute '{}': expected {}, found {}", name,
                 std::is_integral_v<T> ? "an integer" : "a number", quoted(text));
@@ -57,7 +78,8 @@ std::vector<T> host_copy(const Array& array, DType dtype) {
 
 template <class T>
 T only(const std::vector<T>& values, size_t operand) {
-  MOXIE_REQUIRE(values.size() == 1, "operand {}: expected one element, found {}", operand, values.size());
+  MOXIE_REQUIRE(values.size() == 1, "operand {}: expected one element, found {}", operand,
+                values.size());
   return values[0];
 }
 
@@ -81,8 +103,8 @@ std::string_view Attributes::choice(std::string_view name,
                                     std::initializer_list<std::string_view> choices) const {
   if (!has_attribute(name)) return *choices.begin();
   MOXIE_REQUIRE(std::ranges::count(choices, text(name)) > 0, ErrorKind::kNotImplemented,
-                "attribute '{}': expected one of {}, found {}", name, fmt::join(choices.begin(), choices.end(), ", "),
-                quoted(text(name)));
+                "attribute '{}': expected one of {}, found {}", name,
+                fmt::join(choices.begin(), choices.end(), ", "), quoted(text(name)));
   return text(name);
 }
 
@@ -147,7 +169,8 @@ DType dtype_from_onnx(int64_t code) {
 }
 
 int onnx_code_of(DType dtype) {
-  return static_cast<int>(std::ranges::find(kElementTypes, dtype, &ElementType::dtype) - kElementTypes);
+  return static_cast<int>(std::ranges::find(kElementTypes, dtype, &ElementType::dtype) -
+                          kElementTypes);
 }
 
 Shape shape_of(const Integers& extents) {

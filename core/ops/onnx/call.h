@@ -24,10 +24,13 @@ class Attributes {
   // Without a default, the attribute is required.
   int64_t integer(std::string_view name, std::optional<int64_t> otherwise = {}) const;
   double number(std::string_view name, std::optional<double> otherwise = {}) const;
-  bool flag(std::string_view name, bool otherwise = false) const { return integer(name, otherwise) != 0; }
+  bool flag(std::string_view name, bool otherwise = false) const {
+    return integer(name, otherwise) != 0;
+  }
   const std::string& text(std::string_view name) const;
   // The first choice is the default.
-  std::string_view choice(std::string_view name, std::initializer_list<std::string_view> choices) const;
+  std::string_view choice(std::string_view name,
+                          std::initializer_list<std::string_view> choices) const;
   Integers integers(std::string_view name, const Integers& otherwise = {}) const;
   Numbers numbers(std::string_view name) const;
   DType dtype(std::string_view name, DType otherwise) const;

@@ -30,10 +30,12 @@ struct Nesting : Operation {
     MOXIE_REQUIRE(given >= inputs, "expected at least {} inputs, found {}", inputs, given);
     signature.inputs.resize(given);
     signature.outputs.clear();
-    for (int i = 0; i < results; ++i) signature.outputs.push_back(results == 1 ? "output" : fmt::format("output{}", i));
+    for (int i = 0; i < results; ++i)
+      signature.outputs.push_back(results == 1 ? "output" : fmt::format("output{}", i));
     for (const auto& graph : subgraphs()) {
       const int64_t found = std::ssize(graph->signature().outputs);
-      MOXIE_REQUIRE(found == outputs, "expected a subgraph with {} outputs, found {}", outputs, found);
+      MOXIE_REQUIRE(found == outputs, "expected a subgraph with {} outputs, found {}", outputs,
+                    found);
     }
   }
 
@@ -44,8 +46,11 @@ struct Nesting : Operation {
     std::vector<T> chosen;
     for (const Input& input : subgraphs()[graph]->signature().inputs) {
       const std::string_view name = input.name;
-      const int64_t place = name.starts_with("input") ? parse_integer(name.substr(5)).value_or(-1) : -1;
-      MOXIE_REQUIRE(place >= 0 && place < std::ssize(list), "expected variables from input0 to input{}, found {}", std::ssize(list) - 1, quoted(name));
+      const int64_t place =
+          name.starts_with("input") ? parse_integer(name.substr(5)).value_or(-1) : -1;
+      MOXIE_REQUIRE(place >= 0 && place < std::ssize(list),
+                    "expected variables from input0 to input{}, found {}", std::ssize(list) - 1,
+                    quoted(name));
       chosen.push_back(list[place]);
     }
     return chosen;
@@ -79,18 +84,23 @@ struct If : Nesting {
     infer_results(types, {all.begin() + 1, all.end()});
   }
 
-  Values compute(Inputs& in) const override { return run(is_true(in[0]) ? 0 : 1, {in.begin() + 1, in.end()}); }
+  Values compute(Inputs& in) const override {
+    return run(is_true(in[0]) ? 0 : 1, {in.begin() + 1, in.end()});
+  }
 };
 
 // What a body's steps give, one after another along a new first axis.
-Value gathered(const Values& steps, DType dtype) { return steps.empty() ? full({{0}, dtype}, 0) : stack(steps); }
+Value gathered(const Values& steps, DType dtype) {
+  return steps.empty() ? full({{0}, dtype}, 0) : stack(steps);
+}
 
 struct Loop : Nesting {
   int states = 0;
 
   void declare(Declaration& op) override {
     op.subgraph("body", "Takes the step's number, the condition and the states.");
-    declare_nesting(op, "_onnx_loop", "ONNX's Loop, with a count and a condition that are present.");
+    declare_nesting(op, "_onnx_loop",
+                    "ONNX's Loop, with a count and a condition that are present.");
     op.attribute("states", states, "The number of values that pass from step to step.").at_least(0);
   }
 
@@ -116,7 +126,8 @@ struct Loop : Nesting {
       for (size_t i = 0; i < steps.size(); ++i) steps[i].push_back(outputs[1 + states + i]);
     }
     Values outputs(list.begin() + 2, list.begin() + 2 + states);
-    for (const Values& each : steps) outputs.push_back(gathered(each, in.expected[outputs.size()].dtype));
+    for (const Values& each : steps)
+      outputs.push_back(gathered(each, in.expected[outputs.size()].dtype));
     return outputs;
   }
 };
@@ -156,8 +167,12 @@ struct Scan : Nesting {
     for (int64_t step = 0; step < length; ++step) {
       for (int i = 0; i < num_scan_inputs; ++i) {
         const Value x = move_axis(in[states + i], entry(scan_input_axes, i), 0);
-        MOXIE_REQUIRE(x.extent(0) == length, "expected scanned inputs of one length, found {} and {}", length, x.extent(0));
-        list[states + i] = reshape(slice_axis(x, 0, entry(scan_input_directions, i) ? length - 1 - step : step, 1), x.shape().from(1));
+        MOXIE_REQUIRE(x.extent(0) == length,
+                      "expected scanned inputs of one length, found {} and {}", length,
+                      x.extent(0));
+        list[states + i] =
+            reshape(slice_axis(x, 0, entry(scan_input_directions, i) ? length - 1 - step : step, 1),
+                    x.shape().from(1));
       }
       const Values outputs = run(0, list);
       std::copy_n(outputs.begin(), states, list.begin());
@@ -166,7 +181,8 @@ struct Scan : Nesting {
     list.resize(states);
     for (int i = 0; i < std::ssize(steps); ++i) {
       if (entry(scan_output_directions, i)) std::ranges::reverse(steps[i]);
-      list.push_back(move_axis(gathered(steps[i], in.expected[list.size()].dtype), 0, entry(scan_output_axes, i)));
+      list.push_back(move_axis(gathered(steps[i], in.expected[list.size()].dtype), 0,
+                               entry(scan_output_axes, i)));
     }
     return list;
   }

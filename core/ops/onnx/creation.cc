@@ -24,7 +24,8 @@ DType stated_or_like(const Attributes& node, std::span<const DType> operands, si
 
 Value listed_tensor(const Call& c, const Shape& shape) {
   const TensorType type{shape, c.dtype("dtype", DType::kFloat32)};
-  return is_floating(type.dtype) ? constant(c.numbers("value"), type) : constant(c.integers("value"), type);
+  return is_floating(type.dtype) ? constant(c.numbers("value"), type)
+                                 : constant(c.integers("value"), type);
 }
 
 Values constant_of_shape(const Call& c) {
@@ -46,14 +47,16 @@ Values range(const Call& c) {
   const double start = c.known_number(0);
   const double step = c.known_number(2);
   const double count = std::max(std::ceil((c.known_number(1) - start) / step), 0.0);
-  MOXIE_REQUIRE(count < 0x1p62, "expected a range that ends, found one from {} in steps of {}", start, step);
+  MOXIE_REQUIRE(count < 0x1p62, "expected a range that ends, found one from {} in steps of {}",
+                start, step);
   return {iota(static_cast<int64_t>(count), compute_type(c.result_type())) * step + start};
 }
 
 Values eye(const Call& c) {
   require_rank(c[0].shape(), 2, 2);
   const Value rows = along_axis(iota(c[0].extent(0), DType::kInt64), 0, 2);
-  return {equal(iota(c[0].extent(1), DType::kInt64) - rows, static_cast<double>(c.integer("k", 0)))};
+  return {
+      equal(iota(c[0].extent(1), DType::kInt64) - rows, static_cast<double>(c.integer("k", 0)))};
 }
 
 Values cosine_window(const Call& c, double level, double first, double second) {
@@ -86,15 +89,32 @@ Values bernoulli(const Call& c) { return {less(random_uniform(c.real(0).type()),
 
 // Random numbers follow the library's seed, and not the model's.
 const Define definitions{
-    {"Constant", [](const Call& c) { return Values{listed_tensor(c, shape_of(c.integers("shape")))}; }, "value dtype shape", stated},
+    {"Constant",
+     [](const Call& c) { return Values{listed_tensor(c, shape_of(c.integers("shape")))}; },
+     "value dtype shape", stated},
     {"ConstantOfShape", constant_of_shape, "value dtype shape", stated, {0}},
     {"Shape", extents, "start end", always<DType::kInt64>, {}, kReadsShapes},
-    {"Size", [](const Call& c) { return Values{constant(Integers{c[0].shape().count()}, {{}, DType::kInt64})}; }, "", always<DType::kInt64>, {}, kReadsShapes},
+    {"Size",
+     [](const Call& c) {
+       return Values{constant(Integers{c[0].shape().count()}, {{}, DType::kInt64})};
+     },
+     "",
+     always<DType::kInt64>,
+     {},
+     kReadsShapes},
     {"Range", range, "stash_type", like<0>, {0, 1, 2}},
     {"EyeLike", eye, "dtype k", stated_or_like},
-    {"HannWindow", [](const Call& c) { return cosine_window(c, 0.5, 0.5, 0); }, "output_datatype periodic", stated, {0}},
+    {"HannWindow",
+     [](const Call& c) { return cosine_window(c, 0.5, 0.5, 0); },
+     "output_datatype periodic",
+     stated,
+     {0}},
     {"HammingWindow", hamming_window, "output_datatype periodic alpha beta", stated, {0}},
-    {"BlackmanWindow", [](const Call& c) { return cosine_window(c, 0.42, 0.5, 0.08); }, "output_datatype periodic", stated, {0}},
+    {"BlackmanWindow",
+     [](const Call& c) { return cosine_window(c, 0.42, 0.5, 0.08); },
+     "output_datatype periodic",
+     stated,
+     {0}},
     {"RandomUniform", uniform, "dtype low high seed shape", stated, {}, kRandom},
     {"RandomUniformLike", uniform, "dtype low high seed", stated_or_like, {}, kRandom},
     {"RandomNormal", normal, "dtype mean scale seed shape", stated, {}, kRandom},

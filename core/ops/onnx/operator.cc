@@ -19,14 +19,16 @@ struct OnnxOperator : Operation {
     op.input_list("data", "The operands that are present.");
     op.attribute("type", type, "ONNX's name for it.").required();
     op.attribute("opset", opset, "The version of its definition.").range(1, kNewestOpset);
-    op.attribute("operands", operands, "A list with one word for each: data, weight, constant or none.");
+    op.attribute("operands", operands,
+                 "A list with one word for each: data, weight, constant or none.");
     op.attribute("results", results, "The number of outputs.").range(1, Declaration::kMaxPorts);
     op.ignore_other_attributes();
   }
 
   void configure(Signature& signature) override {
     definition_ = find_definition(type);
-    MOXIE_REQUIRE(definition_, ErrorKind::kNotImplemented, "ONNX's {} is not implemented", quoted(type));
+    MOXIE_REQUIRE(definition_, ErrorKind::kNotImplemented, "ONNX's {} is not implemented",
+                  quoted(type));
     for (const auto& [key, value] : attributes()) {
       MOXIE_REQUIRE(op().has_attribute(key) || is_annotation(key) || definition_->understands(key),
                     "{} has no attribute {}", type, quoted(key));
@@ -42,25 +44,31 @@ struct OnnxOperator : Operation {
 
   Predictability predictability() const override {
     if (definition_->nature == Nature::kReadsShapes) return Predictability::kFromShapes;
-    return definition_->nature == Nature::kPure ? Predictability::kFromElements : Predictability::kNone;
+    return definition_->nature == Nature::kPure ? Predictability::kFromElements
+                                                : Predictability::kNone;
   }
 
   void infer_types(TypeFacts& types) const override {
     std::vector<DType> known;
-    for (const int place : places_) known.push_back(place < 0 ? DType::kUnknown : types.input(place));
+    for (const int place : places_)
+      known.push_back(place < 0 ? DType::kUnknown : types.input(place));
     for (int i = 0; i < results; ++i) {
       types.set_output(i, definition_->types(Attributes(attributes()), known, i));
     }
   }
 
   Values compute(Inputs& in) const override {
-    return in_context([&] { return type; }, [&] {
-      Values outputs = definition_->body({attributes(), opset, in, places_});
-      MOXIE_REQUIRE(std::ssize(outputs) >= results, "expected at most {} outputs, found {}", outputs.size(), results);
-      outputs.resize(results);
-      for (int i = 0; i < results; ++i) outputs[i] = cast(outputs[i], in.expected[i].dtype);
-      return outputs;
-    });
+    return in_context([&] { return type; },
+                      [&] {
+                        Values outputs = definition_->body({attributes(), opset, in, places_});
+                        MOXIE_REQUIRE(std::ssize(outputs) >= results,
+                                      "expected at most {} outputs, found {}", outputs.size(),
+                                      results);
+                        outputs.resize(results);
+                        for (int i = 0; i < results; ++i)
+                          outputs[i] = cast(outputs[i], in.expected[i].dtype);
+                        return outputs;
+                      });
   }
 
  private:
@@ -69,14 +77,17 @@ struct OnnxOperator : Operation {
   // A constant is saved with the weights, as an auxiliary state, so that nothing trains it.
   void add_operand(std::string_view kind, Signature& signature) {
     MOXIE_REQUIRE(kind == "data" || kind == "weight" || kind == "constant" || kind == "none",
-                  "attribute 'operands': expected data, weight, constant or none, found {}", quoted(kind));
-    MOXIE_REQUIRE(places_.size() < Declaration::kMaxPorts, "expected at most {} operands", Declaration::kMaxPorts);
+                  "attribute 'operands': expected data, weight, constant or none, found {}",
+                  quoted(kind));
+    MOXIE_REQUIRE(places_.size() < Declaration::kMaxPorts, "expected at most {} operands",
+                  Declaration::kMaxPorts);
     const InputRole role = definition_->reads(places_.size()) ? InputRole::kKnown
                            : kind == "weight"                 ? InputRole::kWeight
                            : kind == "constant"               ? InputRole::kState
                                                               : InputRole::kData;
     places_.push_back(kind == "none" ? -1 : static_cast<int>(signature.inputs.size()));
-    if (kind != "none") signature.inputs.push_back({fmt::format("arg{}", places_.size() - 1), role});
+    if (kind != "none")
+      signature.inputs.push_back({fmt::format("arg{}", places_.size() - 1), role});
   }
 
   const Definition* definition_ = nullptr;

@@ -18,7 +18,8 @@ int64_t padded_extent(int64_t extent, int64_t before, int64_t after) {
 
 // Which element of an axis stands at each position of the padded one.
 Value sources(std::string_view mode, int64_t extent, int64_t before, int64_t after) {
-  const Value places = iota(padded_extent(extent, before, after), DType::kInt64) - static_cast<double>(before);
+  const Value places =
+      iota(padded_extent(extent, before, after), DType::kInt64) - static_cast<double>(before);
   if (mode == "edge" || extent <= 1) return clipped_indices(places, extent);
   if (mode == "wrap") return wrapped_indices(places, extent);
   const auto last = static_cast<double>(extent - 1);
@@ -33,7 +34,8 @@ Values pad(const Call& c) {
   const int rank = c[0].rank();
   const Integers pads = c.listed("pads", 1);
   const Dims axes = axes_or_all(c.listed("axes", 3), rank);
-  MOXIE_REQUIRE(std::ssize(pads) == int64_t{2} * axes.size(), "expected {} pads, found {}", 2 * axes.size(), pads.size());
+  MOXIE_REQUIRE(std::ssize(pads) == int64_t{2} * axes.size(), "expected {} pads, found {}",
+                2 * axes.size(), pads.size());
   Dims before = Dims::filled(rank, 0);
   Dims after = before;
   for (int i = 0; i < axes.size(); ++i) {
@@ -48,9 +50,11 @@ Values pad(const Call& c) {
   for (int axis = 0; axis < rank; ++axis) {
     if (before[axis] == 0 && after[axis] == 0) continue;
     // What negative pads cut off is not repeated.
-    const auto [first, last] = std::pair(std::min<int64_t>(before[axis], 0), std::min<int64_t>(after[axis], 0));
+    const auto [first, last] =
+        std::pair(std::min<int64_t>(before[axis], 0), std::min<int64_t>(after[axis], 0));
     const int64_t kept = padded_extent(x.extent(axis), first, last);
-    x = take(slice_axis(x, axis, -first, kept), sources(mode, kept, before[axis] - first, after[axis] - last), axis);
+    x = take(slice_axis(x, axis, -first, kept),
+             sources(mode, kept, before[axis] - first, after[axis] - last), axis);
   }
   return {x};
 }
@@ -85,7 +89,8 @@ Value padded(const Value& x, const Dims& before, const Dims& after, double value
     shape.push_back(padded_extent(x.extent(axis), before[axis], after[axis]));
     first.push_back(std::max<int64_t>(-before[axis], 0));
     place.push_back(std::max<int64_t>(before[axis], 0));
-    kept.push_back(std::max<int64_t>(checked_add(x.extent(axis) - first.back(), std::min<int64_t>(after[axis], 0)), 0));
+    kept.push_back(std::max<int64_t>(
+        checked_add(x.extent(axis) - first.back(), std::min<int64_t>(after[axis], 0)), 0));
   }
   const Dims steps = Dims::filled(x.rank(), 1);
   return embed(slice(x, first, steps, kept), place, steps, shape, value);

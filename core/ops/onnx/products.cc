@@ -15,16 +15,24 @@ namespace {
 
 Values general_product(const Call& c) {
   require_rank(c[1].shape(), 2, 2);
-  const auto factor = [&](size_t i, const char* flag) { return c.flag(flag) && c[i].rank() > 1 ? flipped(c.real(i)) : c.real(i); };
-  const auto times = [&](const char* name, const Value& x) { return c.number(name, 1) == 1 ? x : x * c.number(name); };
+  const auto factor = [&](size_t i, const char* flag) {
+    return c.flag(flag) && c[i].rank() > 1 ? flipped(c.real(i)) : c.real(i);
+  };
+  const auto times = [&](const char* name, const Value& x) {
+    return c.number(name, 1) == 1 ? x : x * c.number(name);
+  };
   const Value y = times("alpha", matrix_product(factor(0, "transA"), factor(1, "transB")));
-  return {c.has(2) && c.number("beta", 1) != 0 ? y + broadcast_to(times("beta", c.real(2)), y.shape()) : y};
+  return {c.has(2) && c.number("beta", 1) != 0
+              ? y + broadcast_to(times("beta", c.real(2)), y.shape())
+              : y};
 }
 
 Values einstein_sum(const Call& c) {
   Values factors;
   for (size_t i = 0; i < c.size(); ++i) factors.push_back(c.real(i));
-  return delegate("_npi_einsum", {{"subscripts", c.text("equation")}, {"num_args", std::to_string(c.size())}}, factors);
+  return delegate("_npi_einsum",
+                  {{"subscripts", c.text("equation")}, {"num_args", std::to_string(c.size())}},
+                  factors);
 }
 
 Values determinants(const Call& c) {
@@ -42,14 +50,18 @@ struct Transform {
 // Along the last axis but one. The last has the real part, and perhaps the imaginary one.
 Value fourier(const Value& x, const Transform& transform) {
   MOXIE_REQUIRE(transform.length > 0 && (x.extent(-1) == 1 || x.extent(-1) == 2),
-                "expected a length above 0 and a last axis of 1 or 2, found {} and shape {}", transform.length, x.shape());
-  const int64_t inputs = std::min(x.extent(-2), transform.has_half_spectrum ? transform.length / 2 + 1 : transform.length);
+                "expected a length above 0 and a last axis of 1 or 2, found {} and shape {}",
+                transform.length, x.shape());
+  const int64_t inputs = std::min(
+      x.extent(-2), transform.has_half_spectrum ? transform.length / 2 + 1 : transform.length);
   const auto length = static_cast<double>(transform.length);
   const Value terms = iota(inputs, DType::kFloat64);
-  const Value angles = modulo(along_axis(iota(transform.outputs, DType::kFloat64), 0, 2) * terms, length) *
-                       ((transform.is_inverse ? 2 : -2) * std::numbers::pi / length);
+  const Value angles =
+      modulo(along_axis(iota(transform.outputs, DType::kFloat64), 0, 2) * terms, length) *
+      ((transform.is_inverse ? 2 : -2) * std::numbers::pi / length);
   Value weights = full({{}, DType::kFloat64}, transform.is_inverse ? 1 / length : 1);
-  if (transform.has_half_spectrum) weights = weights * (2 - equal(terms, 0) - equal(terms * 2, length));
+  if (transform.has_half_spectrum)
+    weights = weights * (2 - equal(terms, 0) - equal(terms * 2, length));
   const Value used = slice_axis(x, -2, 0, inputs);
   const Value by_cosines = matmul(cast(cos(angles) * weights, x.dtype()), used);
   const Value by_sines = matmul(cast(sin(angles) * weights, x.dtype()), used);
@@ -62,11 +74,16 @@ Value fourier(const Value& x, const Transform& transform) {
 
 Values discrete_transform(const Call& c) {
   require_rank(c[0].shape(), 2);
-  const int axis = normalize_axis(c.has(2) ? c.known_integer(2) : c.integer("axis", c.opset < 20 ? 1 : -2), c[0].rank());
-  Transform transform{.is_inverse = c.flag("inverse"), .has_half_spectrum = c.flag("inverse") && c.flag("onesided")};
+  const int axis = normalize_axis(
+      c.has(2) ? c.known_integer(2) : c.integer("axis", c.opset < 20 ? 1 : -2), c[0].rank());
+  Transform transform{.is_inverse = c.flag("inverse"),
+                      .has_half_spectrum = c.flag("inverse") && c.flag("onesided")};
   const int64_t extent = c[0].extent(axis);
-  transform.length = c.has(1) ? c.known_integer(1) : transform.has_half_spectrum ? 2 * (extent - 1) : extent;
-  transform.outputs = c.flag("onesided") && !transform.is_inverse ? transform.length / 2 + 1 : transform.length;
+  transform.length = c.has(1)                      ? c.known_integer(1)
+                     : transform.has_half_spectrum ? 2 * (extent - 1)
+                                                   : extent;
+  transform.outputs =
+      c.flag("onesided") && !transform.is_inverse ? transform.length / 2 + 1 : transform.length;
   return {move_axis(fourier(move_axis(c.real(0), axis, -2), transform), -2, axis)};
 }
 
@@ -75,8 +92,10 @@ Values short_time_transform(const Call& c) {
   const int64_t step = c.known_integer(1);
   const int64_t length = c.has(3) ? c.known_integer(3) : c[2].extent(0);
   MOXIE_REQUIRE(step > 0 && length > 0 && length <= c[0].extent(1),
-                "expected frames within {} samples, found a length of {} and a step of {}", c[0].extent(1), length, step);
-  const Value starts = iota((c[0].extent(1) - length) / step + 1, DType::kInt64) * static_cast<double>(step);
+                "expected frames within {} samples, found a length of {} and a step of {}",
+                c[0].extent(1), length, step);
+  const Value starts =
+      iota((c[0].extent(1) - length) / step + 1, DType::kInt64) * static_cast<double>(step);
   Value frames = take(c.real(0), along_axis(starts, 0, 2) + iota(length, DType::kInt64), 1);
   if (c.has(2)) frames = frames * along_axis(c.real(2), 0, 2);
   return {fourier(frames, {length, c.flag("onesided", true) ? length / 2 + 1 : length})};
@@ -101,7 +120,8 @@ Value matrix_product(const Value& a, const Value& b) {
   }
   // All rows at once, so that weights are packed once.
   Shape shape = without_axes(a.shape(), {-1});
-  const Value y = matmul(reshape(a, {shape.count(), a.extent(-1)}), b.rank() == 1 ? along_axis(b, 0, 2) : b);
+  const Value y =
+      matmul(reshape(a, {shape.count(), a.extent(-1)}), b.rank() == 1 ? along_axis(b, 0, 2) : b);
   shape.append(b.shape().from(1));
   return reshape(y, shape);
 }

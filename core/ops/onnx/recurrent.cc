@@ -18,7 +18,9 @@ struct Direction {
   const Call& c;
   int64_t index;
 
-  Value own(const Value& both) const { return reshape(slice_axis(both, 0, index, 1), both.shape().from(1)); }
+  Value own(const Value& both) const {
+    return reshape(slice_axis(both, 0, index, 1), both.shape().from(1));
+  }
   Value bounded(const Value& x) const {
     return c.has_attribute("clip") ? clip(x, -c.number("clip"), c.number("clip")) : x;
   }
@@ -50,8 +52,9 @@ Values gru_step(const Direction& layer, const Value& from_input, const Values& s
   const Value update = sigmoid(layer.bounded(x[0] + h[0]));
   const Value reset = sigmoid(layer.bounded(x[1] + h[1]));
   const Value recalled = layer.c.flag("linear_before_reset")
-      ? reset * h[2]
-      : matmul(reset * state[0], split_evenly(layer.weights, 1, 3)[2]) + split_evenly(layer.biases[1], 0, 3)[2];
+                             ? reset * h[2]
+                             : matmul(reset * state[0], split_evenly(layer.weights, 1, 3)[2]) +
+                                   split_evenly(layer.biases[1], 0, 3)[2];
   return {(1 - update) * tanh(layer.bounded(x[2] + recalled)) + update * state[0]};
 }
 
@@ -73,7 +76,9 @@ constexpr CellKind kPlain{1, 1, "Tanh", plain_step};
 constexpr CellKind kGru{3, 1, "Sigmoid, Tanh", gru_step};
 constexpr CellKind kLstm{4, 2, "Sigmoid, Tanh, Tanh", lstm_step};
 
-Value time_first(const Call& c, const Value& x) { return c.flag("layout") ? swap_axes(x, 0, 1) : x; }
+Value time_first(const Call& c, const Value& x) {
+  return c.flag("layout") ? swap_axes(x, 0, 1) : x;
+}
 
 // The outputs (steps, 1, batch, size), and then each last state (1, batch, size).
 Values run_direction(const CellKind& kind, const Direction& layer, bool is_reversed) {
@@ -82,23 +87,31 @@ Values run_direction(const CellKind& kind, const Direction& layer, bool is_rever
   const int64_t steps = x.extent(0);
   const TensorType type{{x.extent(1), layer.weights.extent(0)}, x.dtype()};
   MOXIE_REQUIRE(steps > 0 && layer.weights.extent(1) == kind.gates * type.shape[1],
-                "expected some steps, and weights for {} gates, found shapes {} and {}", kind.gates, c[kData].shape(), c[kRecurrence].shape());
+                "expected some steps, and weights for {} gates, found shapes {} and {}", kind.gates,
+                c[kData].shape(), c[kRecurrence].shape());
   Values state;
   for (size_t i = kHidden; i < kHidden + kind.states; ++i) {
-    state.push_back(c.has(i) ? broadcast_to(layer.own(time_first(c, c.real(i))), type.shape) : full(type, 0));
+    state.push_back(c.has(i) ? broadcast_to(layer.own(time_first(c, c.real(i))), type.shape)
+                             : full(type, 0));
   }
   const Value rows = reshape(x, {steps * x.extent(1), x.extent(2)});
-  const Values from_inputs = split_evenly(matmul(rows, flipped(layer.own(c.real(kWeights)))) + layer.biases[0], 0, steps);
+  const Values from_inputs =
+      split_evenly(matmul(rows, flipped(layer.own(c.real(kWeights)))) + layer.biases[0], 0, steps);
   Values outputs(steps);
   for (int64_t turn = 0; turn < steps; ++turn) {
     const int64_t step = is_reversed ? steps - 1 - turn : turn;
     const Values next = kind.step(layer, from_inputs[step], state);
-    const Value is_valid = c.has(kLengths) ? greater(along_axis(cast(c[kLengths], type.dtype), 0, 2), static_cast<double>(step)) : Value();
+    const Value is_valid =
+        c.has(kLengths)
+            ? greater(along_axis(cast(c[kLengths], type.dtype), 0, 2), static_cast<double>(step))
+            : Value();
     outputs[step] = is_valid ? select(is_valid, next[0], 0) : next[0];
-    for (size_t i = 0; i < state.size(); ++i) state[i] = is_valid ? select(is_valid, next[i], state[i]) : next[i];
+    for (size_t i = 0; i < state.size(); ++i)
+      state[i] = is_valid ? select(is_valid, next[i], state[i]) : next[i];
   }
   Values results{reshape(concatenate(outputs, 0), {steps, 1, type.shape[0], type.shape[1]})};
-  for (const Value& last : state) results.push_back(reshape(last, {1, type.shape[0], type.shape[1]}));
+  for (const Value& last : state)
+    results.push_back(reshape(last, {1, type.shape[0], type.shape[1]}));
   return results;
 }
 

@@ -20,7 +20,8 @@ Value real(const Value& x) { return cast(x, compute_type(x.dtype(), DType::kFloa
 template <Reduction kReduction>
 Value plain(const Value& x, const Dims& axes) {
   // Of no truth values, none is true.
-  if (x.dtype() == DType::kBool && kReduction == Reduction::kMaximum) return greater(sum(wide(x), axes), 0);
+  if (x.dtype() == DType::kBool && kReduction == Reduction::kMaximum)
+    return greater(sum(wide(x), axes), 0);
   return reduce(kReduction, x, axes);
 }
 
@@ -49,21 +50,26 @@ Values reduction(const Call& c) {
 
 Value best_position(const Value& given, Reduction reduction, int axis, bool takes_last) {
   const Value x = stop_gradient(given);
-  const Value is_best = cast(maximum(equal(x, reduce(reduction, x, {axis})), not_equal(x, x)), DType::kInt64);
+  const Value is_best =
+      cast(maximum(equal(x, reduce(reduction, x, {axis})), not_equal(x, x)), DType::kInt64);
   const Value positions = along_axis(iota(x.extent(axis), DType::kInt64), axis, x.rank());
-  return takes_last ? reduce(Reduction::kMaximum, is_best * positions, {axis})
-                    : reduce(Reduction::kMinimum, select(is_best, positions, static_cast<double>(x.extent(axis))), {axis});
+  return takes_last
+             ? reduce(Reduction::kMaximum, is_best * positions, {axis})
+             : reduce(Reduction::kMinimum,
+                      select(is_best, positions, static_cast<double>(x.extent(axis))), {axis});
 }
 
 template <Reduction kReduction>
 Values position_of(const Call& c) {
   const int axis = normalize_axis(c.integer("axis", 0), c[0].rank());
-  return {kept_or_dropped(c, best_position(c[0], kReduction, axis, c.flag("select_last_index")), {axis})};
+  return {kept_or_dropped(c, best_position(c[0], kReduction, axis, c.flag("select_last_index")),
+                          {axis})};
 }
 
 Value hardmax(const Value& x, int64_t along) {
   const int axis = normalize_axis(along, x.rank());
-  return equal(along_axis(iota(x.extent(axis), DType::kInt64), axis, x.rank()), best_position(x, Reduction::kMaximum, axis, false));
+  return equal(along_axis(iota(x.extent(axis), DType::kInt64), axis, x.rank()),
+               best_position(x, Reduction::kMaximum, axis, false));
 }
 
 // Before opset 13, these work on all axes from the given one together.
@@ -72,14 +78,17 @@ Values over_classes(const Call& c) {
   const Shape& shape = c[0].shape();
   const int axis = normalize_axis(c.integer("axis", c.opset < 13 ? 1 : -1), shape.rank());
   if (c.opset >= 13 || axis == shape.rank() - 1) return {kFunction(c[0], axis)};
-  return {reshape(kFunction(reshape(c[0], {shape.slice(0, axis).product(), shape.from(axis).product()}), 1), shape)};
+  return {reshape(
+      kFunction(reshape(c[0], {shape.slice(0, axis).product(), shape.from(axis).product()}), 1),
+      shape)};
 }
 
 // Each element's neighbour from `distance` before it, or `otherwise` where there is none.
 Value shifted(const Value& x, int axis, int64_t distance, double otherwise) {
   Dims begin = Dims::filled(x.rank(), 0);
   begin[axis] = distance;
-  return embed(slice_axis(x, axis, 0, std::max<int64_t>(x.extent(axis) - distance, 0)), begin, Dims::filled(x.rank(), 1), x.shape(), otherwise);
+  return embed(slice_axis(x, axis, 0, std::max<int64_t>(x.extent(axis) - distance, 0)), begin,
+               Dims::filled(x.rank(), 1), x.shape(), otherwise);
 }
 
 // A scan by any associative function, in as many passes as the length has bits.
@@ -109,16 +118,19 @@ Values cumulative(const Call& c) {
 }
 
 Values cumulative_log_sum_exp(const Call& c) {
-  return {scan_by(log_add_exp, c.real(0), normalize_axis(c.integer("axis", 0), c[0].rank()), -HUGE_VAL)};
+  return {scan_by(log_add_exp, c.real(0), normalize_axis(c.integer("axis", 0), c[0].rank()),
+                  -HUGE_VAL)};
 }
 
 Value likelihood_loss(const Call& c, const Value& log_probabilities) {
   require_rank(c[0].shape(), 2);
   const Shape places = without_axes(c[0].shape(), {1});
-  MOXIE_REQUIRE(c[1].shape() == places, "expected targets of shape {}, found {}", places, c[1].shape());
+  MOXIE_REQUIRE(c[1].shape() == places, "expected targets of shape {}, found {}", places,
+                c[1].shape());
   const Value given = cast(c[1], DType::kInt64);
   const Value counts = c.has_attribute("ignore_index")
-      ? not_equal(given, static_cast<double>(c.integer("ignore_index"))) : full(given.type(), 1);
+                           ? not_equal(given, static_cast<double>(c.integer("ignore_index")))
+                           : full(given.type(), 1);
   const Value targets = checked_indices(given * counts, c[0].extent(1), "the loss");
   Value weights = cast(counts, log_probabilities.dtype());
   if (c.has(2)) weights = weights * take(c.real(2), targets, 0);
@@ -129,7 +141,8 @@ Value likelihood_loss(const Call& c, const Value& log_probabilities) {
   const std::string_view reduction = c.choice("reduction", {"mean", "sum", "none"});
   if (reduction == "none") return losses;
   const Dims axes = Dims::range(places.rank());
-  return reshape(reduction == "sum" ? sum(losses, axes) : sum(losses, axes) / sum(weights, axes), {});
+  return reshape(reduction == "sum" ? sum(losses, axes) : sum(losses, axes) / sum(weights, axes),
+                 {});
 }
 
 Values cross_entropy(const Call& c) {
@@ -153,15 +166,18 @@ const Define definitions{
     reducing<sum_of_squares>("ReduceSumSquare"),
     reducing<log_of_sum>("ReduceLogSum"),
     reducing<log_sum_exp>("ReduceLogSumExp"),
-    {"ArgMax", position_of<Reduction::kMaximum>, "axis keepdims select_last_index", always<DType::kInt64>},
-    {"ArgMin", position_of<Reduction::kMinimum>, "axis keepdims select_last_index", always<DType::kInt64>},
+    {"ArgMax", position_of<Reduction::kMaximum>, "axis keepdims select_last_index",
+     always<DType::kInt64>},
+    {"ArgMin", position_of<Reduction::kMinimum>, "axis keepdims select_last_index",
+     always<DType::kInt64>},
     {"Softmax", over_classes<softmax>, "axis"},
     {"LogSoftmax", over_classes<log_softmax>, "axis"},
     {"Hardmax", over_classes<hardmax>, "axis"},
     {"CumSum", cumulative<false>, "exclusive reverse", like<0>, {1}},
     {"CumProd", cumulative<true>, "exclusive reverse", like<0>, {1}},
     {"LogCumSumExp", cumulative_log_sum_exp, "axis"},
-    {"NegativeLogLikelihoodLoss", [](const Call& c) { return Values{likelihood_loss(c, c.real(0))}; }, "ignore_index reduction"},
+    {"NegativeLogLikelihoodLoss",
+     [](const Call& c) { return Values{likelihood_loss(c, c.real(0))}; }, "ignore_index reduction"},
     {"SoftmaxCrossEntropyLoss", cross_entropy, "ignore_index reduction"},
 };
 

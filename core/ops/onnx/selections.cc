@@ -48,10 +48,12 @@ Values unique_slices(const Call& c, DType held) {
   const Value x = c.has_attribute("axis") ? c[0] : flat(c[0]);
   const int64_t axis = c.integer("axis", 0);
   std::vector<T> elements(x.shape().count());
-  elements_of(cast(move_axis(x, axis, 0), held)).copy_to_host(elements.data(), std::ssize(elements));
+  elements_of(cast(move_axis(x, axis, 0), held))
+      .copy_to_host(elements.data(), std::ssize(elements));
   // NaN comes after every number, and equals itself.
   const auto is_before = [](std::span<const T> a, std::span<const T> b) {
-    return std::ranges::lexicographical_compare(a, b, [](T p, T q) { return p < q || (!std::isnan(p) && std::isnan(q)); });
+    return std::ranges::lexicographical_compare(
+        a, b, [](T p, T q) { return p < q || (!std::isnan(p) && std::isnan(q)); });
   };
   std::map<std::span<const T>, Integers, decltype(is_before)> places;
   const int64_t count = table_size(x.extent(axis));
@@ -61,7 +63,8 @@ Values unique_slices(const Call& c, DType held) {
   }
   std::vector<const Integers*> groups;
   for (const auto& [slice, group] : places) groups.push_back(&group);
-  if (!c.flag("sorted", true)) std::ranges::sort(groups, {}, [](const Integers* group) { return group->front(); });
+  if (!c.flag("sorted", true))
+    std::ranges::sort(groups, {}, [](const Integers* group) { return group->front(); });
   Integers firsts;
   Integers inverse(count);
   Integers counts;
@@ -74,7 +77,8 @@ Values unique_slices(const Call& c, DType held) {
 }
 
 Values unique(const Call& c) {
-  return is_floating(c[0].dtype()) ? unique_slices<double>(c, DType::kFloat64) : unique_slices<int64_t>(c, DType::kInt64);
+  return is_floating(c[0].dtype()) ? unique_slices<double>(c, DType::kFloat64)
+                                   : unique_slices<int64_t>(c, DType::kInt64);
 }
 
 Value corners_of(const Value& boxes, bool are_centered) {
@@ -87,7 +91,8 @@ Values suppress_boxes(const Call& c) {
   require_rank(c[1].shape(), 3, 3);
   const Shape& shape = c[1].shape();  // batch, classes, boxes
   MOXIE_REQUIRE(c[0].shape() == Shape({shape[0], shape[2], 4}),
-                "expected boxes (B, N, 4) and scores (B, C, N), found shapes {} and {}", c[0].shape(), shape);
+                "expected boxes (B, N, 4) and scores (B, C, N), found shapes {} and {}",
+                c[0].shape(), shape);
   prim::Suppress rule;
   rule.limit = c.has(2) ? c.known_integer(2) : 0;
   rule.threshold = c.has(3) ? c.known_number(3) : 0;
@@ -96,9 +101,12 @@ Values suppress_boxes(const Call& c) {
   const int64_t lists = shape[0] * shape[1];
   const Value scores = reshape(c.real(1), {lists, shape[2], 1});
   const Value order = sorting_indices(scores, 1, Order::kDescending);
-  const Value corners = reshape(corners_of(c.real(0), c.flag("center_point_box")), {shape[0], 1, shape[2], 4});
-  const Value repeated = reshape(broadcast_to(corners, {shape[0], shape[1], shape[2], 4}), {lists, shape[2], 4});
-  const Value takes_part = greater(gather(scores, order, 1), c.has(4) ? c.known_number(4) : -HUGE_VAL);
+  const Value corners =
+      reshape(corners_of(c.real(0), c.flag("center_point_box")), {shape[0], 1, shape[2], 4});
+  const Value repeated =
+      reshape(broadcast_to(corners, {shape[0], shape[1], shape[2], 4}), {lists, shape[2], 4});
+  const Value takes_part =
+      greater(gather(scores, order, 1), c.has(4) ? c.known_number(4) : -HUGE_VAL);
   const Value kept = nonzero_positions(suppress(rule, gather(repeated, order, 1), takes_part));
   const Value boxes = reshape(take(flat(order), kept, 0), {1, kept.extent(0)});
   return {swap_axes(concatenate({slice_axis(coordinates(kept, shape), 0, 0, 2), boxes}, 0), 0, 1)};

@@ -17,8 +17,8 @@ Values reshape_to(const Call& c) {
   if (const auto rest = std::ranges::find(extents, -1); rest != extents.end()) {
     *rest = 1;
     const int64_t others = shape_of(extents).count();
-    MOXIE_REQUIRE(others > 0 && c[0].shape().count() % others == 0,
-                  "cannot reshape shape {} to {}", c[0].shape(), given);
+    MOXIE_REQUIRE(others > 0 && c[0].shape().count() % others == 0, "cannot reshape shape {} to {}",
+                  c[0].shape(), given);
     *rest = c[0].shape().count() / others;
   }
   return {reshape(c[0], shape_of(extents))};
@@ -86,9 +86,12 @@ Values cut(const Call& c) {
   const Integers ends = c.listed("ends", 2);
   const Integers given_axes = c.listed("axes", 3);
   const Integers steps = c.has(4) ? c.known_integers(4) : Integers(starts.size(), 1);
-  const Dims axes = given_axes.empty() ? Dims::range(dims_of(starts).size()) : distinct_axes(given_axes, c[0].rank());
-  MOXIE_REQUIRE(ends.size() == starts.size() && steps.size() == starts.size() && axes.size() == std::ssize(starts),
-                "expected as many ends, axes and steps as starts, found {}, {}, {} and {}", ends.size(), axes.size(), steps.size(), starts.size());
+  const Dims axes = given_axes.empty() ? Dims::range(dims_of(starts).size())
+                                       : distinct_axes(given_axes, c[0].rank());
+  MOXIE_REQUIRE(ends.size() == starts.size() && steps.size() == starts.size() &&
+                    axes.size() == std::ssize(starts),
+                "expected as many ends, axes and steps as starts, found {}, {}, {} and {}",
+                ends.size(), axes.size(), steps.size(), starts.size());
   Value x = c[0];
   for (int i = 0; i < axes.size(); ++i) {
     const int64_t extent = x.extent(axes[i]);
@@ -100,7 +103,8 @@ Values cut(const Call& c) {
     };
     const int64_t first = place(starts[i], 0);
     const int64_t distance = step > 0 ? place(ends[i], 0) - first : first - place(ends[i], -1);
-    x = slice_axis(x, axes[i], first, std::max<int64_t>(ceil_div(distance, std::abs(step)), 0), step);
+    x = slice_axis(x, axes[i], first, std::max<int64_t>(ceil_div(distance, std::abs(step)), 0),
+                   step);
   }
   return {x};
 }
@@ -111,7 +115,8 @@ Values expand(const Call& c) {
 
 Values tile(const Call& c) {
   const Shape repeats = shape_of(c.known_integers(1));
-  MOXIE_REQUIRE(repeats.rank() == c[0].rank(), "expected {} repeats, found {}", c[0].rank(), repeats);
+  MOXIE_REQUIRE(repeats.rank() == c[0].rank(), "expected {} repeats, found {}", c[0].rank(),
+                repeats);
   Value x = c[0];
   for (int axis = 0; axis < x.rank(); ++axis) {
     if (repeats[axis] == 1) continue;
@@ -137,25 +142,29 @@ Values depth_to_space(const Call& c) {
   const int64_t b = block_size(c);
   const Shape& s = c[0].shape();
   const int64_t depth = s[1] / b / b;
-  const Value blocks = is_depth_last(c)
-      ? transpose(reshape(c[0], {s[0], b, b, depth, s[2], s[3]}), {0, 3, 4, 1, 5, 2})
-      : transpose(reshape(c[0], {s[0], depth, b, b, s[2], s[3]}), {0, 1, 4, 2, 5, 3});
+  const Value blocks =
+      is_depth_last(c)
+          ? transpose(reshape(c[0], {s[0], b, b, depth, s[2], s[3]}), {0, 3, 4, 1, 5, 2})
+          : transpose(reshape(c[0], {s[0], depth, b, b, s[2], s[3]}), {0, 1, 4, 2, 5, 3});
   return {reshape(blocks, {s[0], depth, checked_multiply(s[2], b), checked_multiply(s[3], b)})};
 }
 
 Values space_to_depth(const Call& c) {
   const int64_t b = block_size(c);
   const Shape& s = c[0].shape();
-  const Value blocks = transpose(reshape(c[0], {s[0], s[1], s[2] / b, b, s[3] / b, b}),
-                                 is_depth_last(c) ? Dims{0, 3, 5, 1, 2, 4} : Dims{0, 1, 3, 5, 2, 4});
+  const Value blocks =
+      transpose(reshape(c[0], {s[0], s[1], s[2] / b, b, s[3] / b, b}),
+                is_depth_last(c) ? Dims{0, 3, 5, 1, 2, 4} : Dims{0, 1, 3, 5, 2, 4});
   return {reshape(blocks, {s[0], blocks.shape().slice(1, 4).product(), s[2] / b, s[3] / b})};
 }
 
 Values triangle(const Call& c) {
   require_rank(c[0].shape(), 2);
-  const Value diagonals = iota(c[0].extent(-1), DType::kInt64) - along_axis(iota(c[0].extent(-2), DType::kInt64), 0, 2);
+  const Value diagonals =
+      iota(c[0].extent(-1), DType::kInt64) - along_axis(iota(c[0].extent(-2), DType::kInt64), 0, 2);
   const Term k = c.has(1) ? Term(reshape(cast(c[1], DType::kInt64), {})) : 0.0;
-  const Value is_kept = c.flag("upper", true) ? greater_equal(diagonals, k) : less_equal(diagonals, k);
+  const Value is_kept =
+      c.flag("upper", true) ? greater_equal(diagonals, k) : less_equal(diagonals, k);
   return {select(cast(is_kept, c[0].dtype()), c[0], 0)};
 }
 

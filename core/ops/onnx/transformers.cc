@@ -33,8 +33,11 @@ Value as_given(const Call& c, const Value& y) {
 // Several heads of queries may share one of keys or values.
 Value for_each_head(const Value& x, int64_t heads) {
   const Shape& s = x.shape();
-  MOXIE_REQUIRE(s[1] > 0 && heads % s[1] == 0, "expected a number of heads that divides {}, found {}", heads, s[1]);
-  return reshape(broadcast_to(reshape(x, {s[0], s[1], 1, s[2], s[3]}), {s[0], s[1], heads / s[1], s[2], s[3]}), {s[0], heads, s[2], s[3]});
+  MOXIE_REQUIRE(s[1] > 0 && heads % s[1] == 0,
+                "expected a number of heads that divides {}, found {}", heads, s[1]);
+  return reshape(
+      broadcast_to(reshape(x, {s[0], s[1], 1, s[2], s[3]}), {s[0], s[1], heads / s[1], s[2], s[3]}),
+      {s[0], heads, s[2], s[3]});
 }
 
 // What the mask, the lengths, the windows and, if it is asked for, causality add to the scores.
@@ -59,8 +62,10 @@ Value attention_bias(const Call& c, const Value& queries, int64_t key_count, boo
     places = places + lengths - static_cast<double>(queries.extent(2));
   }
   if (is_causal) allow(less_equal(keys, places));
-  if (const double left = c.number("left_window_size", -1); left >= 0) allow(less_equal(places - keys, left));
-  if (const double right = c.number("right_window_size", -1); right >= 0) allow(less_equal(keys - places, right));
+  if (const double left = c.number("left_window_size", -1); left >= 0)
+    allow(less_equal(places - keys, left));
+  if (const double right = c.number("right_window_size", -1); right >= 0)
+    allow(less_equal(keys - places, right));
   return bias;
 }
 
@@ -79,9 +84,11 @@ Values attention(const Call& c) {
   const double cap = c.number("softcap", 0);
   const bool needs_scores = c.results > 3 || cap > 0;
   const bool is_causal = c.flag("is_causal");
-  if (is_causal && !needs_scores && !c.has(kLengths)) rule.reach = c.has(kPastKeys) ? c[kPastKeys].extent(2) : 0;
+  if (is_causal && !needs_scores && !c.has(kLengths))
+    rule.reach = c.has(kPastKeys) ? c[kPastKeys].extent(2) : 0;
   const Value bias = attention_bias(c, queries, keys.extent(2), is_causal && !rule.reach);
-  if (!needs_scores) return {as_given(c, attend(queries, keys, values, bias, rule)), all_keys, all_values};
+  if (!needs_scores)
+    return {as_given(c, attend(queries, keys, values, bias, rule)), all_keys, all_values};
 
   Values stages{matmul(queries, flipped(keys)) * rule.scale};
   stages.push_back(cap > 0 ? tanh(stages.back() / cap) * cap : stages.back());
@@ -100,7 +107,9 @@ Values rotate(const Call& c) {
   const int64_t given = c.integer("rotary_embedding_dim", 0);
   const int64_t half = shape_of({(given == 0 ? x.extent(3) : given) / 2})[0];
   const auto table = [&](size_t i) {
-    const Value rows = c.has(3) ? take(c.real(i), checked_indices(c[3], c[i].extent(0), "RotaryEmbedding"), 0) : c.real(i);
+    const Value rows =
+        c.has(3) ? take(c.real(i), checked_indices(c[3], c[i].extent(0), "RotaryEmbedding"), 0)
+                 : c.real(i);
     require_rank(rows.shape(), 3, 3);
     return reshape(rows, {rows.extent(0), 1, rows.extent(1), half});
   };
@@ -114,14 +123,18 @@ Values rotate(const Call& c) {
     Shape shape = parts[0].shape();
     const Shape column{shape.count(), 1};
     shape.back() *= 2;
-    parts = {reshape(concatenate({reshape(parts[0], column), reshape(parts[1], column)}, 1), shape)};
+    parts = {
+        reshape(concatenate({reshape(parts[0], column), reshape(parts[1], column)}, 1), shape)};
   }
   parts.push_back(slice_axis(x, 3, 2 * half, x.extent(3) - 2 * half));
   return {as_given(c, concatenate(parts, 3))};
 }
 
 const Define definitions{
-    {"Attention", attention, "is_causal kv_num_heads q_num_heads qk_matmul_output_mode scale softcap softmax_precision left_window_size right_window_size", attention_types},
+    {"Attention", attention,
+     "is_causal kv_num_heads q_num_heads qk_matmul_output_mode scale softcap softmax_precision "
+     "left_window_size right_window_size",
+     attention_types},
     {"RotaryEmbedding", rotate, "interleaved num_heads rotary_embedding_dim"},
 };
 

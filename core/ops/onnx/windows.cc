@@ -18,8 +18,12 @@ namespace {
 
 Dims per_axis(const Attributes& node, std::string_view name, int count, int64_t least) {
   const Dims values = dims_of(node.integers(name, Integers(count, least)));
-  MOXIE_REQUIRE(values.size() == count && std::ranges::all_of(values, [&](int64_t value) { return value >= least && value <= kMaxWindowEntry; }),
-                "attribute '{}': expected {} numbers from {} to {}, found {}", name, count, least, kMaxWindowEntry, values);
+  MOXIE_REQUIRE(
+      values.size() == count &&
+          std::ranges::all_of(
+              values, [&](int64_t value) { return value >= least && value <= kMaxWindowEntry; }),
+      "attribute '{}': expected {} numbers from {} to {}, found {}", name, count, least,
+      kMaxWindowEntry, values);
   return values;
 }
 
@@ -32,17 +36,20 @@ Dims with_batch_axes(const Dims& spatial, int64_t value = 0) {
 // A window whose padding after the data may differ from that before it.
 struct Sliding : Window {
   Sliding(const Attributes& node, const Dims& extents, const Shape& data)
-      : Window(make_window(extents, per_axis(node, "strides", extents.size(), 1), per_axis(node, "dilations", extents.size(), 1), {})),
+      : Window(make_window(extents, per_axis(node, "strides", extents.size(), 1),
+                           per_axis(node, "dilations", extents.size(), 1), {})),
         mode(node.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"})),
         given(data) {
     require_rank(data, rank() + 2, rank() + 2);
-    MOXIE_REQUIRE(std::ranges::min(kernel) > 0, "expected a kernel with elements, found {}", kernel);
+    MOXIE_REQUIRE(std::ranges::min(kernel) > 0, "expected a kernel with elements, found {}",
+                  kernel);
     const Dims pads = per_axis(node, "pads", 2 * rank(), 0);
     pad = pads.slice(0, rank());
     after = pads.from(rank());
     for (int axis = 0; axis < rank() && mode.starts_with("SAME"); ++axis) {
       const int64_t extent = data[axis + 2];
-      share_padding(axis, std::max<int64_t>(covered(axis, ceil_div(extent, stride[axis])) - extent, 0));
+      share_padding(axis,
+                    std::max<int64_t>(covered(axis, ceil_div(extent, stride[axis])) - extent, 0));
     }
   }
 
@@ -69,7 +76,8 @@ struct Sliding : Window {
       const int64_t room = data_end + after[axis] - span(axis);
       int64_t count = (rounds_up ? ceil_div(room, stride[axis]) : room / stride[axis]) + 1;
       if (rounds_up && (count - 1) * stride[axis] >= data_end) --count;
-      MOXIE_REQUIRE(count > 0 && (room >= 0 || rounds_up), "expected data that holds a window of {}, found shape {}", kernel, given);
+      MOXIE_REQUIRE(count > 0 && (room >= 0 || rounds_up),
+                    "expected data that holds a window of {}, found shape {}", kernel, given);
       counts.push_back(count);
     }
     return counts;
@@ -79,7 +87,8 @@ struct Sliding : Window {
   Values taps(const Value& x, const Dims& counts, double outside) const {
     Dims beyond;
     for (int axis = 0; axis < rank(); ++axis) {
-      beyond.push_back(std::max<int64_t>(covered(axis, counts[axis]) - pad[axis] - x.extent(axis + 2), 0));
+      beyond.push_back(
+          std::max<int64_t>(covered(axis, counts[axis]) - pad[axis] - x.extent(axis + 2), 0));
     }
     const Value whole = padded(x, with_batch_axes(pad), with_batch_axes(beyond), outside);
     Shape shape = x.shape().slice(0, 2);
@@ -135,7 +144,8 @@ Values transposed_convolution(const Call& c) {
   const int rank = window.rank();
   const Dims extra = per_axis(c, "output_padding", rank, 0);
   Integers target = c.integers("output_shape");
-  MOXIE_REQUIRE(target.empty() || std::ssize(target) >= rank, "attribute 'output_shape': expected {} extents, found {}", rank, target.size());
+  MOXIE_REQUIRE(target.empty() || std::ssize(target) >= rank,
+                "attribute 'output_shape': expected {} extents, found {}", rank, target.size());
   Shape whole{c[0].extent(0), checked_multiply(c[1].extent(1), group_count(c))};
   Dims before;
   Dims after;
@@ -143,7 +153,9 @@ Values transposed_convolution(const Call& c) {
     const int64_t extent = c[0].extent(axis + 2);
     whole.push_back(window.covered(axis, extent));
     if (!target.empty() || window.mode.starts_with("SAME")) {
-      const int64_t wanted = target.empty() ? checked_multiply(extent, window.stride[axis]) : shape_of(target)[static_cast<int>(target.size()) - rank + axis];
+      const int64_t wanted = target.empty()
+                                 ? checked_multiply(extent, window.stride[axis])
+                                 : shape_of(target)[static_cast<int>(target.size()) - rank + axis];
       const int64_t excess = whole.back() + extra[axis] - wanted;
       window.share_padding(axis, std::max<int64_t>(excess, 0));
       window.after[axis] += std::min<int64_t>(excess, 0);
@@ -151,19 +163,28 @@ Values transposed_convolution(const Call& c) {
     before.push_back(-window.pad[axis]);
     after.push_back(extra[axis] - window.after[axis]);
   }
-  const Value y = convolve_transposed(c.real(0), c.real(1), window.unpadded(), group_count(c), whole);
+  const Value y =
+      convolve_transposed(c.real(0), c.real(1), window.unpadded(), group_count(c), whole);
   return {with_bias(c, padded(y, with_batch_axes(before), with_batch_axes(after)))};
 }
 
 Values deformable_convolution(const Call& c) {
   const Sliding window(c, kernel_of(c[1]), c[0].shape());
-  MOXIE_REQUIRE(window.pad == window.after, ErrorKind::kNotImplemented, "uneven padding is not implemented");
+  MOXIE_REQUIRE(window.pad == window.after, ErrorKind::kNotImplemented,
+                "uneven padding is not implemented");
   Values operands{c.real(0), c.real(2), c.real(1)};
   if (c.has(4)) operands.insert(operands.begin() + 2, c.real(4));
-  const Value y = delegate(c.has(4) ? "_contrib_ModulatedDeformableConvolution" : "_contrib_DeformableConvolution",
-      {{"kernel", format_as(window.kernel)}, {"stride", format_as(window.stride)}, {"dilate", format_as(window.dilation)}, {"pad", format_as(window.pad)},
-       {"num_filter", std::to_string(c[1].extent(0))}, {"num_group", std::to_string(group_count(c))},
-       {"num_deformable_group", std::to_string(c.integer("offset_group", 1))}, {"no_bias", "1"}}, operands)[0];
+  const Value y = delegate(
+      c.has(4) ? "_contrib_ModulatedDeformableConvolution" : "_contrib_DeformableConvolution",
+      {{"kernel", format_as(window.kernel)},
+       {"stride", format_as(window.stride)},
+       {"dilate", format_as(window.dilation)},
+       {"pad", format_as(window.pad)},
+       {"num_filter", std::to_string(c[1].extent(0))},
+       {"num_group", std::to_string(group_count(c))},
+       {"num_deformable_group", std::to_string(c.integer("offset_group", 1))},
+       {"no_bias", "1"}},
+      operands)[0];
   return {with_bias(c, y, 3)};
 }
 
@@ -171,18 +192,22 @@ Values causal_convolution(const Call& c) {
   for (const size_t i : {0, 1}) require_rank(c[i].shape(), 3, 3);
   const int64_t dilation = c.integer("dilation", 1);
   MOXIE_REQUIRE(dilation > 0 && c[1].extent(2) > 0 && c[0].extent(1) > 0,
-                "expected a dilation above 0 and weights with elements, found {} and shape {}", dilation, c[1].shape());
+                "expected a dilation above 0 and weights with elements, found {} and shape {}",
+                dilation, c[1].shape());
   const Window window = make_window({c[1].extent(2)}, {}, {dilation}, {});
   const Value x = c.real(0);
   const TensorType history{{x.extent(0), x.extent(1), window.span(0) - 1}, x.dtype()};
-  const Value all = concatenate({c.has(3) ? reshape(c.real(3), history.shape) : full(history, 0), x}, 2);
-  const Value y = x.extent(2) == 0 ? x : with_bias(c, convolve(all, c.real(1), window, x.extent(1)));
+  const Value all =
+      concatenate({c.has(3) ? reshape(c.real(3), history.shape) : full(history, 0), x}, 2);
+  const Value y =
+      x.extent(2) == 0 ? x : with_bias(c, convolve(all, c.real(1), window, x.extent(1)));
   const bool is_plain = c.choice("activation", {"none", "silu", "swish"}) == "none";
   return {is_plain ? y : y * sigmoid(y), slice_axis(all, 2, x.extent(2), history.shape[2])};
 }
 
 Sliding pooling_window(const Call& c) {
-  return {c, per_axis(c, "kernel_shape", dims_of(c.integers("kernel_shape")).size(), 1), c[0].shape()};
+  return {c, per_axis(c, "kernel_shape", dims_of(c.integers("kernel_shape")).size(), 1),
+          c[0].shape()};
 }
 
 Values max_pool(const Call& c) {
@@ -192,7 +217,8 @@ Values max_pool(const Call& c) {
   if (c.results == 1 && window.is_ordinary()) return {pool(x, PoolKind::kMaximum, window, counts)};
   Dims order = Dims::range(x.rank());
   if (c.flag("storage_order")) std::reverse(order.begin() + 2, order.end());
-  const Value numbered = transpose(reshape(iota(x.shape().count(), DType::kFloat64), x.shape().permuted(order)), order);
+  const Value numbered = transpose(
+      reshape(iota(x.shape().count(), DType::kFloat64), x.shape().permuted(order)), order);
   const Values taps = window.taps(x, counts, -HUGE_VAL);
   const Values places = window.taps(numbered, counts, -1);
   Values best{taps[0], places[0]};
@@ -212,14 +238,16 @@ Values average_pool(const Call& c) {
     window.pad = window.unpadded().pad;
   }
   if (window.is_ordinary()) return {pool(x, PoolKind::kMeanOfData, window, counts)};
-  return {window.sums(x, counts) / window.sums(full({with_batch_axes(x.shape().from(2), 1), x.dtype()}, 1), counts)};
+  return {window.sums(x, counts) /
+          window.sums(full({with_batch_axes(x.shape().from(2), 1), x.dtype()}, 1), counts)};
 }
 
 Value powers(const Call& c) { return power(abs(c.real(0)), c.number("p", 2)); }
 
 Values norm_pool(const Call& c) {
   const Sliding window = pooling_window(c);
-  return {power(window.sums(powers(c), window.positions(c.flag("ceil_mode"))), 1 / c.number("p", 2))};
+  return {
+      power(window.sums(powers(c), window.positions(c.flag("ceil_mode"))), 1 / c.number("p", 2))};
 }
 
 Dims spatial_axes(const Call& c) {
@@ -231,12 +259,15 @@ Values unpool(const Call& c) {
   const Sliding window = pooling_window(c);
   Shape shape = c[0].shape();
   for (int axis = 0; axis < window.rank(); ++axis) {
-    shape[axis + 2] = shape_of({window.covered(axis, shape[axis + 2]) - window.pad[axis] - window.after[axis]})[0];
+    shape[axis + 2] = shape_of(
+        {window.covered(axis, shape[axis + 2]) - window.pad[axis] - window.after[axis]})[0];
   }
   const Shape target = c.has(2) ? shape_of(c.known_integers(2)) : shape;
   const int64_t count = c[0].shape().count();
   const Value places = checked_indices(reshape(c[1], {count}), target.count(), "MaxUnpool");
-  return {reshape(scatter_assign(background({{target.count()}, c[0].dtype()}), places, reshape(c[0], {count}), 0), target)};
+  return {reshape(scatter_assign(background({{target.count()}, c[0].dtype()}), places,
+                                 reshape(c[0], {count}), 0),
+                  target)};
 }
 
 Values columns_to_image(const Call& c) {
@@ -246,22 +277,35 @@ Values columns_to_image(const Call& c) {
   shape.append(shape_of(c.known_integers(1)));
   const Sliding window(c, block, shape);
   Shape whole = shape;
-  for (int axis = 0; axis < window.rank(); ++axis) whole[axis + 2] += window.pad[axis] + window.after[axis];
-  const Value image = fold(reshape(c.real(0), unfolded_shape(whole, window.unpadded())), window.unpadded(), whole);
+  for (int axis = 0; axis < window.rank(); ++axis)
+    whole[axis + 2] += window.pad[axis] + window.after[axis];
+  const Value image =
+      fold(reshape(c.real(0), unfolded_shape(whole, window.unpadded())), window.unpadded(), whole);
   return {slice(image, with_batch_axes(window.pad), Dims::filled(shape.rank(), 1), shape)};
 }
 
 const Define definitions{
-    {"Conv", [](const Call& c) { return Values{with_bias(c, convolution(c, c.real(0), c.real(1)))}; }, "auto_pad dilations group kernel_shape pads strides"},
-    {"ConvTranspose", transposed_convolution, "auto_pad dilations group kernel_shape output_padding output_shape pads strides"},
-    {"DeformConv", deformable_convolution, "dilations group kernel_shape offset_group pads strides"},
+    {"Conv",
+     [](const Call& c) { return Values{with_bias(c, convolution(c, c.real(0), c.real(1)))}; },
+     "auto_pad dilations group kernel_shape pads strides"},
+    {"ConvTranspose", transposed_convolution,
+     "auto_pad dilations group kernel_shape output_padding output_shape pads strides"},
+    {"DeformConv", deformable_convolution,
+     "dilations group kernel_shape offset_group pads strides"},
     {"CausalConvWithState", causal_convolution, "activation dilation"},
-    {"MaxPool", max_pool, "auto_pad ceil_mode dilations kernel_shape pads storage_order strides", data_then<DType::kInt64>},
-    {"AveragePool", average_pool, "auto_pad ceil_mode count_include_pad dilations kernel_shape pads strides"},
+    {"MaxPool", max_pool, "auto_pad ceil_mode dilations kernel_shape pads storage_order strides",
+     data_then<DType::kInt64>},
+    {"AveragePool", average_pool,
+     "auto_pad ceil_mode count_include_pad dilations kernel_shape pads strides"},
     {"LpPool", norm_pool, "auto_pad ceil_mode dilations kernel_shape p pads strides"},
     {"GlobalAveragePool", [](const Call& c) { return Values{mean(c[0], spatial_axes(c))}; }},
-    {"GlobalMaxPool", [](const Call& c) { return Values{reduce(Reduction::kMaximum, c[0], spatial_axes(c))}; }},
-    {"GlobalLpPool", [](const Call& c) { return Values{power(sum(powers(c), spatial_axes(c)), 1 / c.number("p", 2))}; }, "p"},
+    {"GlobalMaxPool",
+     [](const Call& c) { return Values{reduce(Reduction::kMaximum, c[0], spatial_axes(c))}; }},
+    {"GlobalLpPool",
+     [](const Call& c) {
+       return Values{power(sum(powers(c), spatial_axes(c)), 1 / c.number("p", 2))};
+     },
+     "p"},
     {"MaxUnpool", unpool, "kernel_shape pads strides", like<0>, {2}},
     {"Col2Im", columns_to_image, "dilations pads strides", like<0>, {1, 2}},
 };

@@ -42,7 +42,8 @@ struct Block {
 
 Value attend_in_blocks(const Values& in, const prim::Attention& rule) {
   Values parts;
-  for (Block block{in, rule, 0}; block.first < in[kQueries].extent(2); block.first += kBlockQueries) {
+  for (Block block{in, rule, 0}; block.first < in[kQueries].extent(2);
+       block.first += kBlockQueries) {
     parts.push_back(matmul(block.weights(), in[kValues]));
   }
   return concatenate(parts, 2);
@@ -122,7 +123,8 @@ Value attend(const Value& queries, const Value& keys, const Value& values, const
   if (shape.contains(0) || keys.extent(-2) == 0) return full({shape, queries.dtype()}, 0);
 
   const DType dtype = compute_type(queries.dtype());
-  for (size_t i = 0; i < in.size(); ++i) in[i] = with_rank_4(cast(in[i], dtype), leading, i == kBias);
+  for (size_t i = 0; i < in.size(); ++i)
+    in[i] = with_rank_4(cast(in[i], dtype), leading, i == kBias);
   Value result;
   if (dtype == DType::kFloat32 && Tracer::current().device().is_host() && queries.extent(-1) > 0) {
     TensorType type = in[kQueries].type();

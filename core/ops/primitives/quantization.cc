@@ -26,7 +26,8 @@ Value convert(const Value& x, const Value& scale, int zero_point, DType dtype) {
 }  // namespace
 
 Value round_to_even(const Value& x) {
-  return fuse_one([&] { return select(equal(abs(x - trunc(x)), 0.5), 2 * round(x / 2), round(x)); });
+  return fuse_one(
+      [&] { return select(equal(abs(x - trunc(x)), 0.5), 2 * round(x / 2), round(x)); });
 }
 
 Value quantize(const Value& x, const Value& scale, int zero_point, DType dtype) {

@@ -38,15 +38,18 @@ struct FusedLayer : Operation {
     op.attribute("with_postsum_act", with_postsum_act, "An activation follows the sum.");
     op.attribute("with_postsum_relu", with_postsum_relu, "Likewise.");
     op.attribute("enable_float_output", enable_float_output, "Give real numbers, and no range.");
-    op.attribute("channel_wise_quantize", channel_wise_quantize, "A dense layer's weights are real.");
+    op.attribute("channel_wise_quantize", channel_wise_quantize,
+                 "A dense layer's weights are real.");
     calibration.declare(op);
     op.ignore_other_attributes();
   }
 
   void configure(Signature& signature) override {
     const Signature& inner = subgraphs()[0]->signature();
-    MOXIE_REQUIRE(inner.inputs.size() >= 2 && inner.outputs.size() == 1,
-                  "expected a subgraph with data, weights and one output, found {} inputs and {} outputs", inner.inputs.size(), inner.outputs.size());
+    MOXIE_REQUIRE(
+        inner.inputs.size() >= 2 && inner.outputs.size() == 1,
+        "expected a subgraph with data, weights and one output, found {} inputs and {} outputs",
+        inner.inputs.size(), inner.outputs.size());
     sum_comes_first_ = with_sum && !inner.inputs[1].is_stored();
     signature.inputs = inner.inputs;
     if (sum_comes_first_) std::ranges::rotate(signature.inputs, signature.inputs.begin() + 1);
@@ -54,7 +57,8 @@ struct FusedLayer : Operation {
       const bool holds_bytes = is_dense_ && !channel_wise_quantize.value_or(false);
       if (signature.inputs[i].is_stored() && !holds_bytes) continue;
       bytes_.push_back(i);
-      for (const char* end : {"min_", "max_"}) signature.inputs.push_back({end + signature.inputs[i].name, signature.inputs[i].role});
+      for (const char* end : {"min_", "max_"})
+        signature.inputs.push_back({end + signature.inputs[i].name, signature.inputs[i].role});
     }
     if (gives_integers()) signature.outputs = {"output", "min_output", "max_output"};
   }
@@ -63,7 +67,8 @@ struct FusedLayer : Operation {
     infer_shapes_as(shapes, own_inputs(), signature(), [this](ShapeFacts& own) {
       ShapeFacts inner(subgraphs()[0]->signature(), for_subgraph(own.inputs()), {own.output()});
       subgraphs()[0]->infer(inner);
-      for (size_t i = 0; i < own_inputs(); ++i) own.set_input(i, inner.input((i + sum_comes_first_) % own_inputs()));
+      for (size_t i = 0; i < own_inputs(); ++i)
+        own.set_input(i, inner.input((i + sum_comes_first_) % own_inputs()));
       own.set_output(0, inner.output());
     });
   }
@@ -85,13 +90,16 @@ struct FusedLayer : Operation {
     Values operands(in.begin(), in.begin() + own_inputs());
     for (size_t k = 0; k < bytes_.size(); ++k) {
       Value& x = operands[bytes_[k]];
-      x = dequantize(x, Range(in[own_inputs() + 2 * k], in[own_inputs() + 2 * k + 1]).step(x.dtype()), 0);
+      x = dequantize(
+          x, Range(in[own_inputs() + 2 * k], in[own_inputs() + 2 * k + 1]).step(x.dtype()), 0);
     }
     if (quantized && in[1].dtype() == kFloat32) operands[1] = rounded_by_channel(in[1]);
     operands = for_subgraph(operands);
     const Value y = subgraphs()[0]->run(operands)[0];
     if (!gives_integers()) return {y};
-    if (calibration.is_given()) return calibration.range().with(quantize(y, calibration.range().step(output_type()), 0, output_type()));
+    if (calibration.is_given())
+      return calibration.range().with(
+          quantize(y, calibration.range().step(output_type()), 0, output_type()));
     const Range range = Range::around_zero(Range::of(y).reach());
     return range.with(rounded_to(y * range.scale(kInt32), kInt32));
   }
@@ -103,7 +111,8 @@ struct FusedLayer : Operation {
   DType output_type() const {
     if (!gives_integers()) return kFloat32;
     if (!calibration.is_given()) return kInt32;
-    const bool ends_in_activation = with_sum ? with_postsum_act || with_postsum_relu : with_act || with_eltwise || with_relu;
+    const bool ends_in_activation =
+        with_sum ? with_postsum_act || with_postsum_relu : with_act || with_eltwise || with_relu;
     return ends_in_activation && calibration.min_calib_range >= 0 ? kUInt8 : kInt8;
   }
 
@@ -125,7 +134,8 @@ struct FusedLayer : Operation {
   std::vector<size_t> bytes_;
 };
 
-const Register<FusedLayer> fused{FusedLayer("_sg_mkldnn_conv", false), FusedLayer("_sg_mkldnn_fully_connected", true)};
+const Register<FusedLayer> fused{FusedLayer("_sg_mkldnn_conv", false),
+                                 FusedLayer("_sg_mkldnn_fully_connected", true)};
 
 }  // namespace
 }  // namespace moxie

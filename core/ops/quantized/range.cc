@@ -45,7 +45,8 @@ Range range_of_products(const Range& a, DType a_dtype, const Range& b, DType b_d
 Value rounded_to(const Value& x, DType dtype) {
   const Value wide = stop_gradient(dtype == DType::kInt32 ? cast(x, DType::kFloat64) : x);
   const Value nearest = fuse_one([&] {
-    return clip(round_to_even(wide), dtype == DType::kUInt8 ? 0 : -1 - largest(dtype), largest(dtype));
+    return clip(round_to_even(wide), dtype == DType::kUInt8 ? 0 : -1 - largest(dtype),
+                largest(dtype));
   });
   return cast(nearest, dtype);
 }

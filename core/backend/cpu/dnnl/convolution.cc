@@ -21,7 +21,8 @@ memory::desc describe_channels_last(const Shape& shape, DType dtype) {
 // The problem in oneDNN's terms.
 struct Description {
   Description(const ConvolutionProblem& problem, DType dtype)
-      : data(describe_channels_last(problem.data, dtype)), output(describe_channels_last(problem.output, dtype)) {
+      : data(describe_channels_last(problem.data, dtype)),
+        output(describe_channels_last(problem.output, dtype)) {
     Shape shape = problem.weights;
     if (problem.groups > 1) {
       shape[0] /= problem.groups;
@@ -29,7 +30,8 @@ struct Description {
     }
     given_weights = onednn::describe(Layout::row_major({shape, dtype}));
     weights = onednn::any_format({shape, dtype});
-    if (problem.epilogue.bias) bias = onednn::describe(Layout::row_major({{problem.output[1]}, dtype}));
+    if (problem.epilogue.bias)
+      bias = onednn::describe(Layout::row_major({{problem.output[1]}, dtype}));
     for (int axis = 0; axis < problem.window.rank(); ++axis) {
       strides.push_back(problem.window.stride[axis]);
       gaps.push_back(problem.window.dilation[axis] - 1);

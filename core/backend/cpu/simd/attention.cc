@@ -28,9 +28,12 @@ HWY_INLINE Vector weight_of(Vector x) {
   constexpr float kRounder = (3 << 22) + kBias;
   const Floats d;
   const Vector sum = hn::MulAdd(x, hn::Set(d, std::numbers::log2e_v<float>), hn::Set(d, kRounder));
-  const Vector rest = hn::NegMulAdd(hn::Sub(sum, hn::Set(d, kRounder)), hn::Set(d, std::numbers::ln2_v<float>), x);
-  const Vector power = hn::BitCast(d, hn::ShiftLeft<kFractionBits>(hn::BitCast(hn::RebindToSigned<Floats>(), sum)));
-  return hn::IfThenZeroElse(hn::Lt(x, hn::Set(d, kLeast)), hn::Mul(polynomial(kSeries, rest), power));
+  const Vector rest =
+      hn::NegMulAdd(hn::Sub(sum, hn::Set(d, kRounder)), hn::Set(d, std::numbers::ln2_v<float>), x);
+  const Vector power =
+      hn::BitCast(d, hn::ShiftLeft<kFractionBits>(hn::BitCast(hn::RebindToSigned<Floats>(), sum)));
+  return hn::IfThenZeroElse(hn::Lt(x, hn::Set(d, kLeast)),
+                            hn::Mul(polynomial(kSeries, rest), power));
 }
 
 // Turns the first `seen` products into weights and the rest, up to `length`, into 0. Returns what
@@ -40,8 +43,10 @@ float weigh(float* row, int64_t seen, int64_t length, float scale, const float* 
   const int64_t end = round_up(seen, kLanes);
   Vector greatest = hn::Set(d, -HUGE_VALF);
   for (int64_t i = 0; i < end; i += kLanes) {
-    Vector score = hn::MulAdd(hn::Load(d, row + i), hn::Set(d, scale), bias ? load_up_to(bias + i, seen - i) : hn::Zero(d));
-    if (seen - i < kLanes) score = hn::IfThenElse(hn::FirstN(d, seen - i), score, hn::Set(d, -HUGE_VALF));
+    Vector score = hn::MulAdd(hn::Load(d, row + i), hn::Set(d, scale),
+                              bias ? load_up_to(bias + i, seen - i) : hn::Zero(d));
+    if (seen - i < kLanes)
+      score = hn::IfThenElse(hn::FirstN(d, seen - i), score, hn::Set(d, -HUGE_VALF));
     hn::Store(score, d, row + i);
     greatest = hn::Max(greatest, score);
   }
@@ -59,11 +64,13 @@ float weigh(float* row, int64_t seen, int64_t length, float scale, const float* 
 }
 
 // Some rows times the block's first `steps` rows and, in whole panels, its first `columns`.
-void multiply(const float* left, int64_t stride, int64_t rows, const PackedBlock& right, int64_t steps, int64_t columns, float* products) {
+void multiply(const float* left, int64_t stride, int64_t rows, const PackedBlock& right,
+              int64_t steps, int64_t columns, float* products) {
   const Panels panels{right.columns};
   Lookahead nothing{reinterpret_cast<const char*>(left)};
   for (int64_t panel = 0; panel * kPanelWidth < columns; ++panel) {
-    block_function<PlainBlock>(rows, panels.width(panel) / kLanes)(left, stride, steps, right.data + panel * kPanelWidth * right.steps,
+    block_function<PlainBlock>(rows, panels.width(panel) / kLanes)(
+        left, stride, steps, right.data + panel * kPanelWidth * right.steps,
         products + panel * kPanelWidth, panels.padded_channels(), nothing);
   }
 }
@@ -80,7 +87,8 @@ class AttentionKernel final : public Kernel {
         groups_(ceil_div(out_.shape[2], kRows)),
         tasks_(task_count(heads_ * groups_, ceil_div(kProductsPerTask, kRows * keys_ * size_))),
         // Each part of a head packs its keys and values again.
-        parts_(std::min(groups_, heads_ % tasks_ == 0 ? 1 : ceil_div(int64_t{4} * tasks_, heads_))) {}
+        parts_(
+            std::min(groups_, heads_ % tasks_ == 0 ? 1 : ceil_div(int64_t{4} * tasks_, heads_))) {}
 
   void run(const KernelArguments& arguments) const override {
     parallel_items(heads_ * parts_, tasks_, [&](int64_t item, int task) HWY_ATTR {
@@ -95,17 +103,22 @@ class AttentionKernel final : public Kernel {
   int64_t score_stride() const { return round_up(keys_, kLanes); }
   int64_t result_stride() const { return round_up(out_.shape[3], kLanes); }
   int64_t task_floats() const {
-    return round_up((size_ + kRows) * score_stride() + (keys_ + kRows) * result_stride(), kLineFloats);
+    return round_up((size_ + kRows) * score_stride() + (keys_ + kRows) * result_stride(),
+                    kLineFloats);
   }
   int64_t keys_seen_by(int64_t query) const {
     return rule_.reach ? std::clamp<int64_t>(query + *rule_.reach + 1, 0, keys_) : keys_;
   }
   int64_t offset(const Layout& layout, int64_t head, int64_t row) const {
-    return head / out_.shape[1] * layout.strides[0] + head % out_.shape[1] * layout.strides[1] + row * layout.strides[2];
+    return head / out_.shape[1] * layout.strides[0] + head % out_.shape[1] * layout.strides[1] +
+           row * layout.strides[2];
   }
 
-  void run_part(const KernelArguments& arguments, int64_t head, Range groups, float* scratch) const {
-    const auto input = [&](int i, int64_t row) { return arguments.input<float>(i) + offset(in_[i], head, row); };
+  void run_part(const KernelArguments& arguments, int64_t head, Range groups,
+                float* scratch) const {
+    const auto input = [&](int i, int64_t row) {
+      return arguments.input<float>(i) + offset(in_[i], head, row);
+    };
     const int64_t width = out_.shape[3];
     const PackedBlock keys{scratch, size_, keys_};
     const PackedBlock values{keys.data + size_ * score_stride(), keys_, width};
@@ -121,7 +134,8 @@ class AttentionKernel final : public Kernel {
       float factors[kRows];
       for (int64_t r = 0; r < rows.size(); ++r) {
         factors[r] = weigh(scores + r * score_stride(), keys_seen_by(rows.first + r), length,
-                           static_cast<float>(rule_.scale), in_.size() > 3 ? input(3, rows.first + r) : nullptr);
+                           static_cast<float>(rule_.scale),
+                           in_.size() > 3 ? input(3, rows.first + r) : nullptr);
       }
       multiply(scores, score_stride(), rows.size(), values, length, width, results);
       for (int64_t r = 0; r < rows.size(); ++r) {

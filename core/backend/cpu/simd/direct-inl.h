@@ -14,8 +14,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace moxie::cpu::HWY_NAMESPACE {
 
-// The data must need no padding. `Blocks` multiplies a group of windows by some panels of one width.
-// Whatever it takes the elements for, they are as large as floats.
+// The data must need no padding. `Blocks` multiplies a group of windows by some panels of one
+// width. Whatever it takes the elements for, they are as large as floats.
 template <class Blocks>
 class DirectKernel final : public Kernel {
  public:
@@ -38,16 +38,20 @@ class DirectKernel final : public Kernel {
       bands_ = std::min(round_up(ceil_div(pixels_, rows), tasks_), groups_);
       shares_ = std::min(ceil_div(tasks_, bands_), panels_.count());
     } else {
-      shares_ = std::min<int64_t>(tasks_, panels_.count());
-      bands_ = std::min(ceil_div(tasks_, shares_), groups_);
+      // Small items let a core that is ahead help one that is behind.
+      constexpr int64_t kItemsPerTask = 8;
+      const int64_t items = tasks_ == 1 ? 1 : kItemsPerTask * tasks_;
+      shares_ = std::min(round_up(ceil_div(panels_.count(), chunk_), tasks_), panels_.count());
+      bands_ = std::min(ceil_div(items, shares_), ceil_div(groups_, 4));
+      splits_weights_ = true;
     }
   }
 
   void run(const KernelArguments& arguments) const override {
     const Blocks blocks{runs_, panels_.channels, {settings_, arguments}};
     parallel_items(bands_ * shares_, tasks_, [&](int64_t item, int) {
-      const int64_t band = item / shares_;
-      const int64_t share = item % shares_;
+      const int64_t band = splits_weights_ ? item % bands_ : item / shares_;
+      const int64_t share = splits_weights_ ? item / bands_ : item % shares_;
       const int64_t end = panels_.count() * (share + 1) / shares_;
       for (int64_t panel = panels_.count() * share / shares_; panel < end; panel += chunk_) {
         run_chunk(arguments, blocks, groups_ * band / bands_, groups_ * (band + 1) / bands_, panel,
@@ -56,7 +60,8 @@ class DirectKernel final : public Kernel {
     });
   }
   std::string name() const override {
-    return fmt::format("{}{}", Blocks::kPrecision, geometry_.input_pixels() > 1 ? "convolution (direct)" : "packed product");
+    return fmt::format("{}{}", Blocks::kPrecision,
+                       geometry_.input_pixels() > 1 ? "convolution (direct)" : "packed product");
   }
 
  private:
@@ -87,12 +92,11 @@ class DirectKernel final : public Kernel {
       const int64_t rows = small + (group < large_groups);
       const float* windows[kRows];
       for (int64_t r = 0; r < rows; ++r) windows[r] = arguments.input<float>(0) + cursor.next();
-      blocks.multiply(rows, kVectors, windows, weights + first_panel * panel_size,
-                                            pixel, whole, ahead);
+      blocks.multiply(rows, kVectors, windows, weights + first_panel * panel_size, pixel, whole,
+                      ahead);
       if (whole.last < last_panel) {
-        blocks.multiply(rows, last_width / kLanes, windows,
-                                                         weights + whole.last * panel_size, pixel,
-                                                         {whole.last, last_panel}, ahead);
+        blocks.multiply(rows, last_width / kLanes, windows, weights + whole.last * panel_size,
+                        pixel, {whole.last, last_panel}, ahead);
       }
       pixel += rows;
     }
@@ -109,6 +113,7 @@ class DirectKernel final : public Kernel {
   int64_t bands_;   // the parts that the groups are cut into
   int64_t shares_;  // the parts that the panels are cut into
   int tasks_;
+  bool splits_weights_ = false;  // so that a task starts on all bands of its shares
 };
 
 }  // namespace moxie::cpu::HWY_NAMESPACE

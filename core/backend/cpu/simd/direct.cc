@@ -18,7 +18,8 @@ struct Blocks {
   using Settings = prim::Epilogue;
   static constexpr const char* kPrecision = "";
 
-  void multiply(int64_t rows, int64_t vectors, const float* const* windows, const float* panel, int64_t pixel, Range panels, Lookahead& ahead) const;
+  void multiply(int64_t rows, int64_t vectors, const float* const* windows, const float* panel,
+                int64_t pixel, Range panels, Lookahead& ahead) const;
 
   const Runs& runs;
   int64_t channels;
@@ -45,7 +46,8 @@ struct Block {
   }
 };
 
-void Blocks::multiply(int64_t rows, int64_t vectors, const float* const* windows, const float* panel, int64_t pixel, Range panels, Lookahead& ahead) const {
+void Blocks::multiply(int64_t rows, int64_t vectors, const float* const* windows,
+                      const float* panel, int64_t pixel, Range panels, Lookahead& ahead) const {
   block_function<Block>(rows, vectors)(*this, windows, panel, pixel, panels, ahead);
 }
 

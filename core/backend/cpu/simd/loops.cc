@@ -120,13 +120,17 @@ HWY_INLINE Vector logistic(Vector x) {
 // bound, erf rounds to 1.
 HWY_INLINE Vector error_function(Vector given) {
   constexpr float kBound = 3.92F;
-  constexpr float kNumerator[] = {2.0500876e-06F, 0.000284883452F, 0.00376563698F, 0.052748786F, 0.190406896F, 1.12837915F};
-  constexpr float kDenominator[] = {3.80917563e-05F, 0.00116254088F, 0.0149692565F, 0.114109295F, 0.502076459F, 1};
+  constexpr float kNumerator[] = {2.0500876e-06F, 0.000284883452F, 0.00376563698F,
+                                  0.052748786F,   0.190406896F,    1.12837915F};
+  constexpr float kDenominator[] = {3.80917563e-05F, 0.00116254088F, 0.0149692565F,
+                                    0.114109295F,    0.502076459F,   1};
   const Floats d;
   const Vector square = hn::Mul(given, given);
-  const Vector y = hn::Div(hn::Mul(given, polynomial(kNumerator, square)), polynomial(kDenominator, square));
+  const Vector y =
+      hn::Div(hn::Mul(given, polynomial(kNumerator, square)), polynomial(kDenominator, square));
   const Vector one = hn::CopySign(hn::Set(d, 1), given);
-  const auto is_saturated = hn::Or(hn::Gt(square, hn::Set(d, kBound * kBound)), hn::Gt(hn::Abs(y), hn::Set(d, 1)));
+  const auto is_saturated =
+      hn::Or(hn::Gt(square, hn::Set(d, kBound * kBound)), hn::Gt(hn::Abs(y), hn::Set(d, 1)));
   return hn::IfThenElse(is_saturated, one, y);
 }
 

@@ -72,7 +72,28 @@ struct Lookahead {
   }
 };
 
-template <int R, int V>
+// How a word of 32 bits of data, in every lane, is multiplied by words of weights and added to
+// sums.
+struct FloatProducts {
+  static HWY_INLINE void add(Vector& sums, Vector data, Vector weights) {
+    sums = hn::MulAdd(data, weights, sums);
+  }
+};
+
+#if HWY_TARGET == HWY_AVX3
+// The instruction is written out, so that it needs no target of its own. Given `sums` itself, GCC
+// would keep the whole block in memory.
+struct BFloat16Pairs {
+  static constexpr const char* kName = "bfloat16 ";
+  static HWY_INLINE void add(Vector& sums, Vector data, Vector weights) {
+    auto raw = sums.raw;
+    asm("vdpbf16ps %2, %1, %0" : "+v"(raw) : "v"(data.raw), "v"(weights.raw));
+    sums = Vector{raw};
+  }
+};
+#endif
+
+template <int R, int V, class Products = FloatProducts>
 struct Accumulators {
   Vector sums[R][V];
 
@@ -99,7 +120,7 @@ struct Accumulators {
 #pragma GCC unroll 4
     for (int v = 0; v < V; ++v) weights[v] = hn::LoadU(d, panel + v * kLanes);
     for_each([&](Vector& sum, int r, int v)
-                 HWY_ATTR { sum = hn::MulAdd(hn::Set(d, rows[r][at]), weights[v], sum); });
+                 HWY_ATTR { Products::add(sum, hn::Set(d, rows[r][at]), weights[v]); });
   }
 
   // Elements [first, first + length) of each row. Advances `panel`.

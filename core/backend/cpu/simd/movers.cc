@@ -98,7 +98,7 @@ Mover with_compute_type(DType other, bool to_compute) {
 
 }  // namespace
 
-Mover mover(DType from, DType to) {
+Mover portable_mover(DType from, DType to) {
   if (from == to && size_of(to) == 1) return move<uint8_t, uint8_t>;
   if (from == to && size_of(to) == 2) return move<uint16_t, uint16_t>;
   if (from == to && to == DType::kInt32) return move<int32_t, int32_t>;

@@ -17,5 +17,7 @@ inline int64_t truncate_to_integer(double value) {
   if (value > -0x1p63) return static_cast<int64_t>(value);
   return value < 0 ? INT64_MIN : 0;
 }
+// The same, without the forms that are tuned for narrow types.
+Mover portable_mover(DType from, DType to);
 
 }  // namespace moxie::cpu

@@ -19,7 +19,6 @@ HWY_BEFORE_NAMESPACE();
 namespace moxie::cpu::HWY_NAMESPACE {
 namespace {
 
-// Each adds the products of a word of data with the words of weights to the sums.
 struct WidenedBytes {
   static constexpr const char* kName = "int8 ";
 
@@ -29,9 +28,13 @@ struct WidenedBytes {
     const auto x = hn::BitCast(plain, data);
     const auto w = hn::BitCast(halves, weights);
     auto rest = hn::Zero(Words());
-    auto sum = hn::ReorderWidenMulAccumulate(Words(), hn::BitCast(halves, hn::And(x, hn::Set(plain, UINT8_MAX))), hn::ShiftRight<8>(hn::ShiftLeft<8>(w)), hn::Zero(Words()), rest);
-    sum = hn::ReorderWidenMulAccumulate(Words(), hn::BitCast(halves, hn::ShiftRight<8>(x)), hn::ShiftRight<8>(w), sum, rest);
-    sums = hn::BitCast(Floats(), hn::Add(hn::BitCast(Words(), sums), hn::RearrangeToOddPlusEven(sum, rest)));
+    auto sum = hn::ReorderWidenMulAccumulate(
+        Words(), hn::BitCast(halves, hn::And(x, hn::Set(plain, UINT8_MAX))),
+        hn::ShiftRight<8>(hn::ShiftLeft<8>(w)), hn::Zero(Words()), rest);
+    sum = hn::ReorderWidenMulAccumulate(Words(), hn::BitCast(halves, hn::ShiftRight<8>(x)),
+                                        hn::ShiftRight<8>(w), sum, rest);
+    sums = hn::BitCast(Floats(),
+                       hn::Add(hn::BitCast(Words(), sums), hn::RearrangeToOddPlusEven(sum, rest)));
   }
 };
 
@@ -40,14 +43,9 @@ struct VnniBytes {
   static constexpr const char* kName = "int8 VNNI ";
   static bool is_supported() { return __builtin_cpu_supports("avx512vnni"); }
   static HWY_INLINE void add(Vector& sums, Vector data, Vector weights) {
-    asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(data.raw), "v"(weights.raw));
-  }
-};
-
-struct BFloat16Pairs {
-  static constexpr const char* kName = "bfloat16 ";
-  static HWY_INLINE void add(Vector& sums, Vector data, Vector weights) {
-    asm("vdpbf16ps %2, %1, %0" : "+v"(sums.raw) : "v"(data.raw), "v"(weights.raw));
+    auto raw = sums.raw;
+    asm("vpdpbusd %2, %1, %0" : "+v"(raw) : "v"(data.raw), "v"(weights.raw));
+    sums = Vector{raw};
   }
 };
 #elif HWY_TARGET == HWY_AVX2
@@ -55,7 +53,9 @@ struct VnniBytes {
   static constexpr const char* kName = "int8 VNNI ";
   static bool is_supported() { return __builtin_cpu_supports("avxvnni"); }
   static HWY_INLINE void add(Vector& sums, Vector data, Vector weights) {
-    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums.raw) : "x"(data.raw), "x"(weights.raw));
+    auto raw = sums.raw;
+    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(raw) : "x"(data.raw), "x"(weights.raw));
+    sums = Vector{raw};
   }
 };
 #endif
@@ -67,37 +67,30 @@ struct NarrowBlocks {
 
   template <int R, int V>
   struct Block {
-    static void run(const Runs& runs, const float* const* windows, const float* panel, Vector* sums, Lookahead& lookahead) {
+    static void run(const Runs& runs, const float* const* windows, const float* panel, Vector* sums,
+                    Lookahead& lookahead) {
       const float* rows[R];
       for (int r = 0; r < R; ++r) rows[r] = windows[r];
       Lookahead ahead = lookahead;
-      Accumulators<R, V> block;
+      Accumulators<R, V, Dot> block;
       block.clear();
-      const int64_t length = runs.length;
-      for (const int64_t start : runs.starts) {
-        for (int64_t at = start; at < start + length; ++at, panel += V * kLanes) {
-          __builtin_prefetch(ahead.next += ahead.step / 2, 0, 2);
-          Vector weights[V];
-          for (int v = 0; v < V; ++v) weights[v] = hn::LoadU(Floats(), panel + v * kLanes);
-          block.for_each([&](Vector& sum, int r, int v) HWY_ATTR {
-            float word;
-            std::memcpy(&word, rows[r] + at, sizeof word);
-            Dot::add(sum, hn::Set(Floats(), word), weights[v]);
-          });
-        }
-      }
+      for (const int64_t start : runs.starts) block.add(rows, start, runs.length, panel, ahead);
       block.for_each([&](Vector sum, int r, int v) HWY_ATTR { sums[r * kVectors + v] = sum; });
       lookahead = ahead;
     }
   };
 
-  void multiply(int64_t rows, int64_t vectors, const float* const* windows, const float* panel, int64_t pixel, Range panels, Lookahead& ahead) const {
+  void multiply(int64_t rows, int64_t vectors, const float* const* windows, const float* panel,
+                int64_t pixel, Range panels, Lookahead& ahead) const {
     const auto sum_up = block_function<Block>(rows, vectors);
     const int64_t panel_size = std::ssize(runs.starts) * runs.length * kPanelWidth;
     Vector sums[kRows * kVectors];
     for (int64_t i = panels.first; i < panels.last; ++i, panel += panel_size) {
+      const NarrowFinisher::Tile tile{
+          sums, rows, vectors, pixel * channels + i * kPanelWidth, i * kPanelWidth, channels};
+      finisher.prefetch(tile);
       sum_up(runs, windows, panel, sums, ahead);
-      finisher.finish({sums, rows, vectors, pixel * channels + i * kPanelWidth, i * kPanelWidth, channels});
+      finisher.finish(tile);
     }
   }
 
@@ -148,7 +141,8 @@ namespace {
 using Pass = ConvolutionProblem::Pass;
 
 // Input 1 must hold the filters, as `filters` says.
-void plan_in_words(const ConvolutionProblem& problem, const Layout& filters, double padding, KernelPlan& plan, int scales_input = -1, int output_zero_point = 0) {
+void plan_in_words(const ConvolutionProblem& problem, const Layout& filters, double padding,
+                   KernelPlan& plan, int scales_input = -1, int output_zero_point = 0) {
   const int64_t per_word = int64_t{sizeof(float)} / size_of(filters.dtype);
   Shape data = pad_data(problem, plan, per_word, padding);
   if (data[1] != problem.data[1]) {
@@ -156,23 +150,29 @@ void plan_in_words(const ConvolutionProblem& problem, const Layout& filters, dou
     shape[1] = data[1];
     const Layout whole = Layout::channels_last({shape, filters.dtype});
     const prim::Region start{Dims::filled(shape.rank(), 0), Dims::filled(shape.rank(), 1)};
-    plan.packings.push_back({1, {make_embedding(filters, start, whole), whole.bytes(), "padded " + format_as(whole)}});
+    plan.packings.push_back(
+        {1, {make_embedding(filters, start, whole), whole.bytes(), "padded " + format_as(whole)}});
   }
   data[1] /= per_word;
 
   const prim::Epilogue& steps = problem.epilogue;
-  const DType residual = steps.residual ? plan.inputs[steps.residual_input()].dtype : DType::kUnknown;
+  const DType residual =
+      steps.residual ? plan.inputs[steps.residual_input()].dtype : DType::kUnknown;
   Layout& output = plan.outputs[0] = Layout::channels_last(plan.outputs[0]);
   if (steps.bias) plan.inputs[2] = Layout::row_major({plan.inputs[2].shape});
-  if (steps.residual) plan.inputs[steps.residual_input()] = Layout::channels_last({output.shape, residual});
+  if (steps.residual)
+    plan.inputs[steps.residual_input()] = Layout::channels_last({output.shape, residual});
   if (residual == output.dtype) plan.in_place.emplace_back(steps.residual_input(), 0);
-  HWY_DYNAMIC_DISPATCH(plan_narrow)({problem.window, data, problem.output}, {steps, residual, output.dtype, scales_input, output_zero_point}, plan);
+  HWY_DYNAMIC_DISPATCH(plan_narrow)(
+      {problem.window, data, problem.output},
+      {steps, residual, output.dtype, scales_input, output_zero_point}, plan);
 }
 
 void plan_integers(const prim::IntegerConvolution& p, KernelPlan& plan) {
   plan.inputs[1] = Layout::channels_last(plan.inputs[1]);
   plan.inputs[p.scales_input()] = Layout::row_major(plan.inputs[p.scales_input()]);
-  plan_in_words({Pass::kForward, p.window, 1, plan.inputs[0].shape, plan.inputs[1].shape, plan.outputs[0].shape, p.epilogue},
+  plan_in_words({Pass::kForward, p.window, 1, plan.inputs[0].shape, plan.inputs[1].shape,
+                 plan.outputs[0].shape, p.epilogue},
                 plan.inputs[1], p.padding_value, plan, p.scales_input(), p.output_zero_point);
 }
 
@@ -194,7 +194,14 @@ bool plan_bfloat16_matmul(const prim::Matmul& matmul, KernelPlan& plan) {
   if (right.shape.rank() != 2 || !plan.is_stable[1]) return false;
   right = Layout::dense(right, {1, 0});
   const Layout filters = Layout::row_major({{right.shape[1], right.shape[0]}, right.dtype});
-  plan_in_words({Pass::kForward, {}, 1, plan.inputs[0].shape, filters.shape, plan.outputs[0].shape, matmul.epilogue}, filters, 0, plan);
+  plan_in_words({Pass::kForward,
+                 {},
+                 1,
+                 plan.inputs[0].shape,
+                 filters.shape,
+                 plan.outputs[0].shape,
+                 matmul.epilogue},
+                filters, 0, plan);
   return true;
 }
 

@@ -44,7 +44,8 @@ HWY_INLINE void store_narrowed(Vector y, T* to) {
   } else {
 #if HWY_TARGET == HWY_AVX3
     // Highway's two would first bring the numbers into range again.
-    _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm512_maskz_cvtepi32_epi8(-1, _mm512_maskz_cvtps_epi32(-1, y.raw)));
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(to),
+                     _mm512_maskz_cvtepi32_epi8(-1, _mm512_maskz_cvtps_epi32(-1, y.raw)));
 #else
     hn::StoreU(hn::DemoteTo(d, hn::NearestInt(y)), d, to);
 #endif
@@ -54,7 +55,10 @@ HWY_INLINE void store_narrowed(Vector y, T* to) {
 // A NarrowEpilogue and its operands, for one run. The bias is float32.
 class NarrowFinisher {
  public:
-  NarrowFinisher(const NarrowEpilogue& epilogue, const KernelArguments& arguments) : plain_(epilogue.steps, arguments) {
+  NarrowFinisher(const NarrowEpilogue& epilogue, const KernelArguments& arguments)
+      : plain_(epilogue.steps, arguments),
+        output_size_(size_of(epilogue.output)),
+        residual_size_(plain_.residual ? size_of(epilogue.residual) : 0) {
     low_ = plain_.is_bounded ? plain_.alpha : -HUGE_VALF;
     high_ = plain_.is_bounded ? plain_.high : HUGE_VALF;
     if (epilogue.scales_input < 0) {
@@ -63,15 +67,18 @@ class NarrowFinisher {
     }
     int next = epilogue.scales_input;
     scales_ = arguments.input<float>(next++);
-    if (plain_.residual && epilogue.residual != DType::kFloat32) residual_scale_ = *arguments.input<float>(next++);
+    if (plain_.residual && epilogue.residual != DType::kFloat32)
+      residual_scale_ = *arguments.input<float>(next++);
     if (epilogue.output != DType::kFloat32) {
       factor_ = 1 / *arguments.input<float>(next);
       shift_ = static_cast<float>(epilogue.output_zero_point);
       const float least = epilogue.output == DType::kInt8 ? INT8_MIN : 0;
-      const auto encoded = [&](float bound) { return std::fmin(std::fmax(bound * factor_ + shift_, least), least + UINT8_MAX); };
+      const auto encoded = [&](float bound) {
+        return std::fmin(std::fmax(bound * factor_ + shift_, least), least + UINT8_MAX);
+      };
       std::tie(low_, high_) = std::minmax({encoded(low_), encoded(high_)});
     }
-    finish_ = epilogue.output == DType::kUInt8 ? for_residual<uint8_t>(epilogue.residual)
+    finish_ = epilogue.output == DType::kUInt8  ? for_residual<uint8_t>(epilogue.residual)
               : epilogue.output == DType::kInt8 ? for_residual<int8_t>(epilogue.residual)
                                                 : for_residual<float>(epilogue.residual);
   }
@@ -85,6 +92,21 @@ class NarrowFinisher {
     int64_t column;
     int64_t columns;  // of the output
   };
+
+  // While the products are being summed.
+  void prefetch(const Tile& tile) const {
+    for (int64_t r = 0, at = tile.corner; r < tile.rows; ++r, at += tile.columns) {
+      const auto fetch = [&](const float* start, int64_t size) {
+        for (int64_t byte = 0; byte < kPanelWidth * size;
+             byte += kLineFloats * int64_t{sizeof(float)}) {
+          __builtin_prefetch(reinterpret_cast<const char*>(start) + at * size + byte);
+        }
+      };
+      fetch(plain_.output, output_size_);
+      if (plain_.residual && plain_.residual != plain_.output)
+        fetch(plain_.residual, residual_size_);
+    }
+  }
 
   void finish(const Tile& tile) const { finish_(*this, tile); }
 
@@ -108,13 +130,17 @@ class NarrowFinisher {
       const int64_t count = tile.columns - column;
       const Vector bias = self.plain_.bias_at(column, count);
       const Vector scale = self.scales_ ? load_up_to(self.scales_ + column, count) : bias;
-      const auto* residual = reinterpret_cast<const std::conditional_t<std::is_void_v<Residual>, Output, Residual>*>(self.plain_.residual);
+      const auto* residual =
+          reinterpret_cast<const std::conditional_t<std::is_void_v<Residual>, Output, Residual>*>(
+              self.plain_.residual);
       Output* const output = reinterpret_cast<Output*>(self.plain_.output);
       int64_t at = tile.corner + v * kLanes;
       for (int64_t r = 0; r < tile.rows; ++r, at += tile.columns) {
         const Vector sum = tile.sums[r * kVectors + v];
-        const Vector y = std::is_same_v<Output, BFloat16> ? hn::Add(sum, bias)
-            : hn::MulAdd(hn::ConvertTo(Floats(), hn::BitCast(Words(), sum)), scale, bias);
+        const Vector y =
+            std::is_same_v<Output, BFloat16>
+                ? hn::Add(sum, bias)
+                : hn::MulAdd(hn::ConvertTo(Floats(), hn::BitCast(Words(), sum)), scale, bias);
         constexpr bool kAdds = !std::is_void_v<Residual>;
         if (HWY_LIKELY(count >= kLanes)) {
           self.put<kAdds>(y, kAdds ? residual + at : nullptr, output + at);
@@ -129,7 +155,8 @@ class NarrowFinisher {
   HWY_INLINE void put(Vector y, const Residual* residual, Output* to) const {
     const Floats d;
     if constexpr (kAdds) y = hn::MulAdd(load_widened(residual), hn::Set(d, residual_scale_), y);
-    if (HWY_UNLIKELY(plain_.is_leaky)) y = hn::IfThenElse(hn::Lt(y, hn::Zero(d)), hn::Mul(y, hn::Set(d, plain_.alpha)), y);
+    if (HWY_UNLIKELY(plain_.is_leaky))
+      y = hn::IfThenElse(hn::Lt(y, hn::Zero(d)), hn::Mul(y, hn::Set(d, plain_.alpha)), y);
     if constexpr (sizeof(Output) == 1) y = hn::MulAdd(y, hn::Set(d, factor_), hn::Set(d, shift_));
     // With the bounds first, NaN passes through.
     store_narrowed(hn::Min(hn::Set(d, high_), hn::Max(hn::Set(d, low_), y)), to);
@@ -145,6 +172,8 @@ class NarrowFinisher {
   }
 
   Finisher plain_;  // its output and residual may be of other types
+  int64_t output_size_;
+  int64_t residual_size_;
   Finish finish_ = nullptr;
   const float* scales_ = nullptr;
   float residual_scale_ = 1;

@@ -35,7 +35,8 @@ double mean_around(const float* x, int64_t count, float center) {
       sums = hn::Add(sums, hn::Add(term(hn::LoadU(d, x + i)), term(hn::LoadU(d, x + i + kLanes))));
     }
     for (; i < end; i += kLanes) {
-      sums = hn::Add(sums, hn::IfThenElseZero(hn::FirstN(d, end - i), term(load_up_to(x + i, end - i))));
+      sums = hn::Add(sums,
+                     hn::IfThenElseZero(hn::FirstN(d, end - i), term(load_up_to(x + i, end - i))));
     }
     total += hn::ReduceSum(d, sums);
   }
@@ -67,12 +68,14 @@ class NormalizeRowsKernel final : public Kernel {
     float* const y = arguments.output<float>() + row * columns_;
     // Summing differences keeps the precision of data that is far from zero.
     const auto mean = static_cast<float>(shifts ? x[0] + mean_around<false>(x, columns_, x[0]) : 0);
-    const auto inverse = static_cast<float>(1 / std::sqrt(mean_around<true>(x, columns_, mean) + rule_.eps));
+    const auto inverse =
+        static_cast<float>(1 / std::sqrt(mean_around<true>(x, columns_, mean) + rule_.eps));
     arguments.output<float>(1)[row] = mean;
     arguments.output<float>(2)[row] = inverse;
     const Floats d;
     for (int64_t i = 0, count = columns_; count > 0; i += kLanes, count -= kLanes) {
-      const Vector normalized = hn::Mul(hn::Sub(load_up_to(x + i, count), hn::Set(d, mean)), hn::Set(d, inverse));
+      const Vector normalized =
+          hn::Mul(hn::Sub(load_up_to(x + i, count), hn::Set(d, mean)), hn::Set(d, inverse));
       const Vector shift = shifts ? load_up_to(shifts + i, count) : hn::Zero(d);
       store_up_to(hn::MulAdd(normalized, load_up_to(scales + i, count), shift), y + i, count);
     }

@@ -46,7 +46,12 @@ class Product {
 
   static constexpr int64_t kMostColumns = 192;  // of a block
 
-  Product(int64_t rows, int64_t columns, int64_t depth, bool has_activation);
+  // With kPairs, each element of the factors is two bfloat16 that follow each other in depth, and
+  // the left factor must be transposed.
+  enum class Elements { kFloats, kPairs };
+
+  Product(int64_t rows, int64_t columns, int64_t depth, bool has_activation,
+          Elements elements = Elements::kFloats);
 
   int64_t scratch_bytes() const;
   // The output is row-major.
@@ -61,6 +66,7 @@ class Product {
   int64_t rows_;
   Panels panels_;
   int64_t depth_;
+  Elements elements_;
   int row_parts_ = 1;
   int column_parts_ = 1;
   int depth_parts_ = 1;  // all but the first have outputs of their own, which are added up last

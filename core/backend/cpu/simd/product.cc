@@ -123,12 +123,42 @@ struct StripBlock {
   }
 };
 
+#if HWY_TARGET == HWY_AVX3
+template <int R, int V>
+struct PairStripBlock {
+  // Apart, or GCC keeps the sums in memory.
+  static HWY_NOINLINE void sum_up(const Strip& strip, const float* panel, float* sums) {
+    Accumulators<R, V, BFloat16Pairs> block;
+    block.clear();
+    const float* left = strip.left;
+    for (int64_t step = strip.steps; step > 0; --step, left += kRows, panel += V * kLanes)
+      block.add_transposed(left, 0, 1, panel);
+    block.store(sums, kPanelWidth);
+  }
+
+  static void run(const Strip& strip, const float* panel, int64_t panels, int64_t row,
+                  int64_t column) {
+    for (int64_t i = 0; i < panels; ++i, column += kPanelWidth, panel += strip.steps * V * kLanes) {
+      HWY_ALIGN float sums[R * kPanelWidth];
+      sum_up(strip, panel, sums);
+      Accumulators<R, V> block;
+      strip.finisher.start(block, row, column, strip.columns);
+      block.for_each([&](Vector& sum, int r, int v) HWY_ATTR {
+        sum = hn::Add(sum, hn::Load(Floats(), sums + r * kPanelWidth + v * kLanes));
+      });
+      strip.finisher.finish(block, row, column, strip.columns);
+    }
+  }
+};
+#endif
+
+template <template <int, int> class Block>
 void multiply_strip(const Strip& strip, Range rows, const PackedBlock& block, int64_t column) {
   const Panels panels{block.columns};
   const int64_t whole = panels.padded_channels() / kPanelWidth;
-  block_function<StripBlock>(rows.size(), kVectors)(strip, block.data, whole, rows.first, column);
+  block_function<Block>(rows.size(), kVectors)(strip, block.data, whole, rows.first, column);
   if (whole == panels.count()) return;
-  block_function<StripBlock>(rows.size(), panels.width(whole) / kLanes)(
+  block_function<Block>(rows.size(), panels.width(whole) / kLanes)(
       strip, block.data + whole * kPanelWidth * block.steps, 1, rows.first,
       column + whole * kPanelWidth);
 }
@@ -238,8 +268,9 @@ Conversion panel_packing(int64_t steps, int64_t columns, int64_t row_stride, int
                       columns, row_stride, column_stride)};
 }
 
-Product::Product(int64_t rows, int64_t columns, int64_t depth, bool has_activation)
-    : rows_(rows), panels_{columns}, depth_(depth) {
+Product::Product(int64_t rows, int64_t columns, int64_t depth, bool has_activation,
+                 Elements elements)
+    : rows_(rows), panels_{columns}, depth_(depth), elements_(elements) {
   // Cutting the longest side repeats the least packing. A cut in depth also costs a pass of sums.
   int tasks = task_count(rows * columns, ceil_div(kProductsPerTask, depth));
   for (int factor = 2; tasks > 1; ++factor) {
@@ -289,7 +320,11 @@ void Product::run_part(const Matrix& left, PackRight right, const Finisher& fini
   if (rows.size() == 0) return;
   const int64_t layers = ceil_div(steps.size(), kMostSteps);
   const int64_t bands = ceil_div(panels.size(), kMostColumns / kPanelWidth);
-  const bool packs_left = left.column_stride != 1;
+  const bool packs_left = left.column_stride != 1 || elements_ == Elements::kPairs;
+  auto* multiply = multiply_strip<StripBlock>;
+#if HWY_TARGET == HWY_AVX3
+  if (elements_ == Elements::kPairs) multiply = multiply_strip<PairStripBlock>;
+#endif
   for (int64_t layer = 0; layer < layers; ++layer) {
     const Range some = steps.part(layer, layers);
     const Finisher stage = finisher.stage(layer == 0, layer + 1 == layers);
@@ -308,7 +343,7 @@ void Product::run_part(const Matrix& left, PackRight right, const Finisher& fini
           pack_left(corner, std::min(kPackedRows, rows.last - row), block.steps, packed);
         }
         strip.left = packs_left ? packed + within * (block.steps + 1) : corner.data;
-        multiply_strip(strip, {row, std::min(row + kRows, rows.last)}, block, column);
+        multiply(strip, {row, std::min(row + kRows, rows.last)}, block, column);
       }
     }
   }
