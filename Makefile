@@ -40,8 +40,8 @@ test compile-tests: override CMAKE_FLAGS += -DMOXIE_WERROR=ON
 compile-tests: install-oracle configure-cuda jvm-sources
 	@$(COMPILE)
 
-test: compile-tests test-core $(BINDINGS:%=test-%) ## Run every test, and the demo
-	$(PYTEST) tests
+test: compile-tests test-core $(BINDINGS:%=test-%) test-interchange ## Run every test, and the demo
+	$(PYTEST) tests --ignore tests/interchange
 	BUILD=$(BUILD) scripts/demo | tee $(BUILD)/demo.log
 	@tail -n 1 $(BUILD)/demo.log | grep -qE '^test accuracy (0\.9|1\.0)' || \
 	  { echo 'The demo must end with a test accuracy of at least 0.90.' >&2; exit 1; }

@@ -1,7 +1,7 @@
 # Fuzzing, and the long run of extreme operator calls. Both use the build with ASan and UBSan.
 
 FUZZ_SECONDS ?= 600
-FUZZ_TARGETS ?= symbol params checkpoint recordio idx csv libsvm attributes
+FUZZ_TARGETS ?= symbol params safetensors onnx checkpoint recordio idx csv libsvm attributes
 
 # libFuzzer needs clang, which comes with the linters.
 CLANG := $(abspath $(LINT))/clang
@@ -13,7 +13,7 @@ ASAN_FLAGS := -DMOXIE_SANITIZE=address,undefined -DMOXIE_FUZZ=ON \
 configure-asan: install-lint
 	@$(MAKE) configure BUILD=build-asan CMAKE_FLAGS='$(ASAN_FLAGS)'
 
-fuzz: configure-asan install-oracle ## Fuzz each file reader for FUZZ_SECONDS, by default 600
+fuzz: configure-asan install-oracle install-onnx ## Fuzz each file reader for FUZZ_SECONDS, by default 600
 	@$(TOOLS)/cmake --build build-asan --parallel $(JOBS) --target fuzz
 	PYTHONPATH=tests $(PYTHON) -m fuzz.seeds build-asan/fuzz
 	scripts/fuzz build-asan $(FUZZ_SECONDS) $(FUZZ_TARGETS)

@@ -266,6 +266,15 @@ void the_profiler_names_operators() {
   EXPECT(std::ifstream("trace.json").get() == '{');
 }
 
+void models_pass_through_onnx() {
+  const Symbol net = Symbol::variable("data") * Symbol::variable("scales");
+  Checkpoint{net, {{"scales", Array::from({2, 3}, {1, 2})}}}.save_onnx("net.onnx",
+                                                                       {{"data", {1, 2}}});
+  Checkpoint::load_onnx("net.onnx").save("imported", 1);
+  EXPECT(load_arrays("imported-0001.params").at("arg:scales").to_vector<float>() == Floats({2, 3}));
+  EXPECT_ERROR("JSON", Checkpoint::load_onnx("imported-symbol.json"));
+}
+
 void memory_is_flat() {
   const Predictor predictor = line_predictor();
   const auto layer = nn::Layer::custom([](const auto& x, const auto&) { return x[0] * x[0]; });
@@ -288,5 +297,5 @@ int main() {
                     CASE(layers_train_plainly_and_compiled),
                     CASE(predictors_share_weights_between_threads),
                     CASE(sparse_arrays_multiply_and_come_apart), CASE(the_profiler_names_operators),
-                    CASE(memory_is_flat)});
+                    CASE(models_pass_through_onnx), CASE(memory_is_flat)});
 }

@@ -6,8 +6,10 @@ Writes FOLDER/TARGET/seeds and FOLDER/TARGET/dictionary for each target of targe
 import gzip
 import json
 import math
+import os
 import re
 import struct
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -131,6 +133,23 @@ def params():
     yield csr + shape(1) + shape(2, 2) + place + lists
 
 
+def safetensors():
+    first = {"dtype": "F32", "shape": [2, 1], "data_offsets": [0, 8]}
+    second = {"dtype": "BOOL", "shape": [], "data_offsets": [8, 9]}
+    yield parts(json.dumps({"__metadata__": {"format": "pt"}, "w": first, "b": second}), bytes(9))
+
+
+def onnx():
+    """They are written where the onnx package is."""
+    with tempfile.TemporaryDirectory() as folder:
+        script = ROOT / "tests/interchange/fuzz_seeds.py"
+        environment = os.environ | {"PYTHONPATH": str(ROOT / "tests")}
+        subprocess.run(
+            [ROOT / ".deps/onnx/bin/python", script], cwd=folder, env=environment, check=True
+        )
+        yield from (path.read_bytes() for path in sorted(Path(folder).glob("*.onnx")))
+
+
 def checkpoint():
     state = Path(f"{FIXTURE}-0000.state").read_bytes()
     weights = Path(f"{FIXTURE}-0000.params").read_bytes()
@@ -230,6 +249,8 @@ def words_in(*patterns):
 SOURCES = {
     symbol: ["formats/symbol*", "ops/*/*.cc"],
     params: [],
+    safetensors: ["formats/safetensors.cc"],
+    onnx: ["ops/onnx/*.cc"],
     checkpoint: ["train/state_file.cc", "train/optimizer.cc", "train/schedule.cc"],
     recordio: ["io/image*.cc", "io/detection*.cc"],
     idx: ["io/mnist*.cc"],

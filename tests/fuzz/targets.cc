@@ -133,6 +133,38 @@ void params(std::string_view input) {
   load();
 }
 
+// The header's length, which fuzzing would seldom get right, is put in front.
+void safetensors(std::string_view input) {
+  const std::string header = take(input);
+  const uint64_t length = header.size();
+  params(std::string(reinterpret_cast<const char*>(&length), sizeof length) + header +
+         std::string(input));
+}
+
+// Its folder has external data. Inputs are zeros, in the shapes that they declare.
+void onnx(std::string_view input) {
+  const NumpyShapes mode;
+  write("data", std::string(256, '\1'));
+  void* handle = nullptr;
+  int64_t count = 0;
+  const char* const* names = nullptr;
+  void* const* handles = nullptr;
+  ok(MoxieOnnxImport(write("model.onnx", input).c_str(), &handle, &count, &names, &handles));
+  const Symbol symbol(handle);
+  const Names keys(names, names + count);
+  const std::vector<void*> raw(handles, handles + count);
+  const Arrays arrays = adopt<Array>(raw.data(), count);
+  attempt([&] {
+    std::vector<const char*> pointers;
+    for (const std::string& key : keys) pointers.push_back(key.c_str());
+    ok(MoxieOnnxExport("/dev/null", handle, count, pointers.data(), raw.data(), 0, nullptr, nullptr,
+                       nullptr, nullptr));
+  });
+  const Executor executor = Executor::simple_bind(symbol, {}, "write");
+  executor.forward(false);
+  executor.backward(zeros_like(executor.forward(true)));
+}
+
 // With the lengths and the checksum that fuzzing would never find.
 std::string state_file(const std::string& description, const std::string& arrays) {
   const auto bytes = [](uint32_t word) { return std::string(reinterpret_cast<char*>(&word), 4); };
@@ -260,6 +292,8 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   using namespace test;
   const std::map<std::string, decltype(target)> targets = {{"symbol", symbol},
                                                            {"params", params},
+                                                           {"safetensors", safetensors},
+                                                           {"onnx", onnx},
                                                            {"checkpoint", checkpoint},
                                                            {"recordio", recordio},
                                                            {"idx", idx},

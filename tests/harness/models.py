@@ -117,7 +117,7 @@ class Model:
         nodes = [node for node in json.loads(text.value or b"")["nodes"] if node["op"] != "null"]
         return [f"onnx.{x['attrs']['type']}" if x["op"] == "_onnx" else x["op"] for x in nodes]
 
-    def _bind(self, inputs: Tensors, gradients: Mapping[str, c_void_p]) -> c_void_p:
+    def bind(self, inputs: Tensors, gradients: Mapping[str, c_void_p]) -> c_void_p:
         library = self.library
         arrays = self.parameters | {name: to_handle(library, x) for name, x in inputs.items()}
         arguments = self.arguments()
@@ -135,7 +135,7 @@ class Model:
         )
 
     def run(self, inputs: Tensors) -> list[Tensor]:
-        executor = self._bind(inputs, {})
+        executor = self.bind(inputs, {})
         self.library.call("MXExecutorForward", executor, 0)
         count, outputs = c_uint(), POINTER(c_void_p)()
         self.library.call("MXExecutorOutputs", executor, byref(count), byref(outputs))
@@ -149,7 +149,7 @@ class Model:
             for name in self.arguments()
             if name in self.parameters
         }
-        executor = self._bind(inputs, gradients)
+        executor = self.bind(inputs, gradients)
         library.call("MXExecutorForward", executor, 1)
         handles = c_array(c_void_p, [to_handle(library, head) for head in heads])
         library.call("MXExecutorBackward", executor, len(heads), handles)

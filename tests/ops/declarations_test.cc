@@ -61,7 +61,9 @@ TEST_CASE("Every operator has rows that run, and that set each attribute", "[dec
     if (name == std::string("Custom")) continue;        // needs callbacks; see abi/custom_test.cc
     // They need image files; see tests/images.
     if (name == std::string("_cvimdecode") || name == std::string("_cvimread")) continue;
-    // They need subgraphs; see tests/parity.
+    // They need subgraphs; see tests/parity and tests/interchange.
+    if (std::string_view(name).starts_with("_sg_") || std::string_view(name).starts_with("_onnx_"))
+      continue;
     if (std::set<std::string>{"_cond", "_foreach", "_while_loop"}.contains(name)) continue;
     CAPTURE(name);
     if (!covered.contains(name)) {

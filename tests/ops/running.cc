@@ -125,6 +125,8 @@ Sample with_dtype(Sample sample, int dtype) {
   std::ranges::copy(types.auxiliary_states, std::back_inserter(types.arguments));
   for (size_t i = 0; i < sample.inputs.size(); ++i) {
     if (types.arguments[i] >= 0) sample.inputs[i].dtype = types.arguments[i];
+    // ONNX's files declare every input's dtype, so none is inferred.
+    if (sample.op == "_onnx") sample.inputs[i].dtype = dtype;
     sample.inputs[i] = Tensor::of(sample.inputs[i].array());
   }
   return sample;

@@ -103,18 +103,10 @@ def seeded_detector(graph, shape, path):
     return path
 
 
-@needs_models
-@pytest.mark.parametrize("shape", [(1, 256, 256, 3), (2, 160, 224, 3)], ids=str)
-def test_published_detector_with_seeded_weights(shape, tmp_path):
-    (symbol,) = (MODELS / "mobileface-yolo3").glob("*.json")
-    params = seeded_detector(mx.sym.load(str(symbol)), shape, tmp_path / "seeded.params")
-    batch = 128 + 40 * random_batch(shape, 1)
+def assert_same_detections(*outputs):
     # For each image, 100 rows of a class, a score and a box.
-    expected, actual = (
-        np.concatenate(predict(library, symbol, params, [batch])[0], axis=-1)
-        for library in (MXNET_LIBRARY, MOXIE_LIBRARY)
-    )
-    assert expected.shape == (shape[0], 100, 6)
+    actual, expected = (np.concatenate(each, axis=-1) for each in outputs)
+    assert expected.shape[1:] == (100, 6)
     assert_close("scores", actual[..., 1], expected[..., 1], TOLERANCE)
     for ours, theirs in zip(actual, expected, strict=True):
         found = theirs[theirs[:, 0] >= 0]
@@ -124,6 +116,16 @@ def test_published_detector_with_seeded_weights(shape, tmp_path):
         nearest = np.abs(theirs[:, None] - ours).max(axis=-1).argmin(axis=1)
         for column in range(6):
             assert_close(f"column {column}", ours[nearest, column], theirs[:, column], TOLERANCE)
+
+
+@needs_models
+@pytest.mark.parametrize("shape", [(1, 256, 256, 3), (2, 160, 224, 3)], ids=str)
+def test_published_detector_with_seeded_weights(shape, tmp_path):
+    (symbol,) = (MODELS / "mobileface-yolo3").glob("*.json")
+    params = seeded_detector(mx.sym.load(str(symbol)), shape, tmp_path / "seeded.params")
+    batch = 128 + 40 * random_batch(shape, 1)
+    outputs = (predict(x, symbol, params, [batch])[0] for x in (MOXIE_LIBRARY, MXNET_LIBRARY))
+    assert_same_detections(*outputs)
 
 
 @pytest.mark.parametrize(

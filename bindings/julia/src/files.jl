@@ -60,11 +60,11 @@ function load_checkpoint(prefix::AbstractString, epoch::Integer)
     return (arch, unprefixed(named)...)
 end
 
-function load_checkpoint(prefix::AbstractString, epoch::Integer, ::Type{FeedForward};
-        context=nothing, precision=:float32)
-    arch, args, aux = load_checkpoint(prefix, epoch)
-    return FeedForward(arch, FeedForward(arch; context).ctx, args, aux, Symbol(precision))
-end
+model_of(arch, args, aux; context=nothing, precision=:float32) =
+    FeedForward(arch, FeedForward(arch; context).ctx, args, aux, Symbol(precision))
+
+load_checkpoint(prefix::AbstractString, epoch::Integer, ::Type{FeedForward}; options...) =
+    model_of(load_checkpoint(prefix, epoch)...; options...)
 
 function load_checkpoint(model::FeedForward, prefix::AbstractString, epoch::Integer;
         overwrite::Bool=true, allow_different_arch::Bool=false)
@@ -75,3 +75,35 @@ function load_checkpoint(model::FeedForward, prefix::AbstractString, epoch::Inte
     model.arg_params, model.aux_params = args, aux
     return model
 end
+
+"""
+    mx.load_onnx(path)
+    mx.load_onnx(path, FeedForward; context, precision)
+
+Read an ONNX file: as `(arch, arg_params, aux_params)`, or as a model.
+"""
+function load_onnx(path::AbstractString)
+    arch, count = Ref{Handle}(), Ref{Int64}()
+    names, handles = Ref{Ptr{Cstring}}(), Ref{Ptr{Handle}}()
+    keys, arrays = @native(MoxieOnnxImport(String(path), arch, count, names, handles),
+        (copied(names[], count[]), copied(handles[], count[])))
+    return (own_symbol(arch[]), unprefixed(zip(keys, own_arrays(arrays)))...)
+end
+
+load_onnx(path::AbstractString, ::Type{FeedForward}; options...) =
+    model_of(load_onnx(path)...; options...)
+
+"""
+    mx.save_onnx(path, arch, arg_params, aux_params; name=size...)
+    mx.save_onnx(path, model; name=size...)
+
+Write an ONNX file. Give the sizes of the inputs that do not declare them; a `-1` stays open.
+"""
+function save_onnx(path::AbstractString, arch::SymbolicNode, args, aux; sizes...)
+    arrays = array_lists(prefixed(args, aux))
+    return with_shapes(sizes) do shapes
+        @native MoxieOnnxExport(String(path), arch, arrays..., shapes..., nothing)
+    end
+end
+save_onnx(path::AbstractString, model::FeedForward; sizes...) =
+    save_onnx(path, model.arch, model.arg_params, model.aux_params; sizes...)

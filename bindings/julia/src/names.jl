@@ -31,6 +31,8 @@ public Initializer, init, _init_weight, _init_bias, _init_gamma, _init_beta, _in
     Optimizer, create_state, LearningRate, AbstractLearningRateScheduler, Momentum, Metric,
     NullMetric, reset!, hasNDArraySupport, _update_single_output
 
+public load_onnx, save_onnx
+
 public init_model, fit, train, score, save_checkpoint, load_checkpoint, OptimizationState,
     AbstractCallback, AbstractBatchCallback, AbstractEpochCallback, every_n_batch, every_n_epoch,
     speedometer, do_checkpoint, get_type, get_rank, get_num_workers, set_compression!, shard!, nn

@@ -57,6 +57,9 @@ quiet_fit(model, provider, optimizer=SGD(η=0.5); options...) =
     @test predict(mx.load_checkpoint("runs/a", 4, FeedForward), points) ≈ scores
     @test predict(mx.load_checkpoint(FeedForward(model.arch), "runs/a", 4), points) ≈ scores
     @test_throws "found another" mx.load_checkpoint(FeedForward(@var x), "runs/a", 4)
+    mx.save_onnx("a.onnx", model; data=(size(points, 1), -1))
+    @test predict(mx.load_onnx("a.onnx", FeedForward), points) ≈ scores
+    @test_throws "absent.onnx" mx.load_onnx("absent.onnx")
     cut = deepcopy(model)
     cut.arch = mx.Group(mx.get_internals(model.arch)[:fc_output], model.arch)
     @test predict(cut, ordered) ≈ [logits, scores]

@@ -175,6 +175,8 @@ int MoxieModuleBind(HANDLE, STRINGS, SHAPES, MORE_INTS);
 int MoxieModuleInitParameters(HANDLE, HANDLE);
 int MoxieModuleSetParameters(HANDLE, STRINGS, MORE_HANDLES, int flags);
 int MoxieModuleGetParameters(HANDLE, NAMED_ARRAYS_OUT);
+int MoxieOnnxImport(const char* path, SymbolHandle* OUT, NAMED_ARRAYS_OUT);
+int MoxieOnnxExport(const char* path, HANDLE, STRINGS, MORE_HANDLES, STRINGS, SHAPES, NOTHING);
 int MoxieModuleSetOptimizer(HANDLE, HANDLE);
 int MoxieModuleSetKVStore(HANDLE, HANDLE);
 int MoxieModuleSetRateMultiplier(HANDLE, const char* name, double lr_mult);

@@ -117,6 +117,14 @@ subtest 'checkpoints' => sub {
     $reader->bind(data_shapes => [['data', [1, 2]]], for_training => 0);
     $reader->set_params($arguments, $states);
     close_to($reader->predict(batches), $whole->predict(batches));
+
+    mx->model->save_onnx("$folder/net.onnx", $symbol, $arguments, $states, data => [-1, 2]);
+    my ($imported, @parameters) = mx->model->load_onnx("$folder/net.onnx");
+    my $importer = mx->mod->Module(symbol => $imported, label_names => undef);
+    $importer->bind(data_shapes => [['data', [1, 2]]], for_training => 0);
+    $importer->set_params(@parameters);
+    close_to($importer->predict(batches), $whole->predict(batches));
+
     $reader->bind(data_shapes => [['data', [4, 2]]], force_rebind => 1);
     $reader->save_params("$folder/params");
     $reader->load_params("$folder/params");

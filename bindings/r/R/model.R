@@ -148,16 +148,39 @@ parameter_file <- function(prefix, iteration) {
   sprintf("%s-%04d.params", prefix, as_whole(iteration, "iteration"))
 }
 
-mx.model.save <- function(model, prefix, iteration) {
+# The opposite of as_model.
+tagged_arrays <- function(model) {
   of_kind <- function(arrays, kind) setNames(as.list(arrays), sprintf("%s:%s", kind, names(arrays)))
-  arrays <- c(of_kind(model$arg.params, "arg"), of_kind(model$aux.params, "aux"))
-  mx.nd.save(arrays, parameter_file(prefix, iteration))
+  c(of_kind(model$arg.params, "arg"), of_kind(model$aux.params, "aux"))
+}
+
+mx.model.save <- function(model, prefix, iteration) {
+  mx.nd.save(tagged_arrays(model), parameter_file(prefix, iteration))
   mx.symbol.save(as_list(model$symbol)[[1]], paste0(prefix, "-symbol.json"))
 }
 
 mx.model.load <- function(prefix, iteration) {
   symbol <- mx.symbol.load(paste0(prefix, "-symbol.json"))
   as_model(symbol, mx.nd.load(parameter_file(prefix, iteration)))
+}
+
+mx.model.load.onnx <- function(file) {
+  do.call(as_model, .Call(C_onnx_import, path.expand(file)))
+}
+
+mx.model.save.onnx <- function(model, file, shape = NULL) {
+  shapes <- if (is.numeric(shape)) list(data = shape) else as.list(shape)
+  are_open <- lapply(shapes, function(extents) rev(is.na(extents)))
+  known <- library_shapes(lapply(shapes, function(extents) replace(extents, is.na(extents), 1)))
+  arrays <- lapply(tagged_arrays(model), as_ndarray)
+  symbol <- as_list(model$symbol)[[1]]
+  invisible(.Call(
+    C_onnx_export,
+    path.expand(file),
+    symbol,
+    arrays,
+    Map(replace, known, are_open, -1L)
+  ))
 }
 
 mx.serialize <- function(model) {

@@ -3,6 +3,8 @@
 \alias{predict.MXFeedForwardModel}
 \alias{mx.model.save}
 \alias{mx.model.load}
+\alias{mx.model.load.onnx}
+\alias{mx.model.save.onnx}
 \alias{mx.model.history}
 \alias{summary.MXFeedForwardModel}
 \alias{plot.MXFeedForwardModel}
@@ -21,6 +23,8 @@ that other languages open, and \code{plot} draws the learning curves.
   ..., precision = "float32")
 mx.model.save(model, prefix, iteration)
 mx.model.load(prefix, iteration)
+mx.model.load.onnx(file)
+mx.model.save.onnx(model, file, shape = NULL)
 mx.model.history(model)
 \method{summary}{MXFeedForwardModel}(object, ...)
 \method{plot}{MXFeedForwardModel}(x, xlab = "round", ylab = NULL, ...)
@@ -38,6 +42,9 @@ mx.unserialize(model)
 \item{allow.extra.params}{Whether the model may have parameters that its symbol lacks.}
 \item{prefix, iteration}{The files are \code{PREFIX-symbol.json} and, for iteration 3,
   \code{PREFIX-0003.params}.}
+\item{file}{An ONNX file.}
+\item{shape}{The \code{dim} of a batch of \code{data}, or a named list with one for each input,
+  unless the symbol declares them. An \code{NA} leaves that axis open.}
 \item{xlab, ylab, ...}{For \code{matplot}.}
 }
 \value{

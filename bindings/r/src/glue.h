@@ -49,6 +49,9 @@ void* handles(SEXP objects, Kind kind);
 const char* text(SEXP value);
 const char** texts(SEXP values);
 const char** keys(SEXP values);
+// Of a list of integer vectors.
+const int* ranks_of(SEXP shapes);
+const int64_t** extents_of(SEXP shapes);
 SEXP r_text(const char* value);
 SEXP r_texts(int64_t count, const char* const* values);
 SEXP r_shape(int rank, const int* extents);
@@ -56,6 +59,7 @@ SEXP r_shape(int rank, const int* extents);
 // The library's lists: a count, and then arrays of that length.
 #define HANDLES(objects, kind) Rf_length(objects), handles(objects, kind)
 #define NAMED(objects, kind) Rf_length(objects), keys(objects), handles(objects, kind)
+#define SHAPES(shapes) Rf_length(shapes), keys(shapes), ranks_of(shapes), extents_of(shapes)
 #define TEXTS(values) Rf_length(values), texts(values)
 #define OPTIONS(values) Rf_length(values), keys(values), texts(values)
 

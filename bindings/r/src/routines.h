@@ -28,7 +28,7 @@
   X(layer_initialize, 3) X(layer_compile, 2) X(layer_forward, 3) X(layer_save, 2) X(layer_load, 3) \
   X(layer_export, 4) X(parameter_create, 1) X(parameter_set_options, 2) X(parameter_option, 2) \
   X(parameter_array, 2) X(parameter_set_value, 2) X(trainer_create, 2) X(trainer_step, 3) \
-  X(trainer_move_state, 3) X(layer_compose, 3) \
+  X(trainer_move_state, 3) X(layer_compose, 3) X(onnx_import, 1) X(onnx_export, 4) \
   X(profiler_configure, 1) X(profiler_run, 1) X(profiler_finish, 0) X(profiler_tables, 0)
 // clang-format on
 

@@ -96,20 +96,10 @@ SEXP symbol_infer(SEXP symbol, SEXP names, SEXP starts, SEXP extents, SEXP is_pa
 
 // In the DOT language or, with NULL for options, as a table.
 SEXP symbol_draw(SEXP symbol, SEXP shapes, SEXP options) {
-  const int count = Rf_length(shapes);
-  int* ranks = (int*)R_alloc(count, sizeof(int));
-  const int64_t** all = (const int64_t**)R_alloc(count, sizeof(int64_t*));
-  for (int i = 0; i < count; ++i) {
-    ranks[i] = Rf_length(VECTOR_ELT(shapes, i));
-    int64_t* shape = (int64_t*)R_alloc(ranks[i], sizeof(int64_t));
-    for (int axis = 0; axis < ranks[i]; ++axis) shape[axis] = INTEGER(VECTOR_ELT(shapes, i))[axis];
-    all[i] = shape;
-  }
   SymbolHandle drawn = handle(symbol, SYMBOL);
   const char* drawing = NULL;
-  check(Rf_isNull(options)
-            ? MoxieSymbolToTable(drawn, count, keys(shapes), ranks, all, &drawing)
-            : MoxieSymbolToDot(drawn, count, keys(shapes), ranks, all, OPTIONS(options), &drawing));
+  check(Rf_isNull(options) ? MoxieSymbolToTable(drawn, SHAPES(shapes), &drawing)
+                           : MoxieSymbolToDot(drawn, SHAPES(shapes), OPTIONS(options), &drawing));
   return r_text(drawing);
 }
 

@@ -33,6 +33,23 @@ SEXP r_texts(int64_t count, const char* const* values) {
   return all;
 }
 
+const int* ranks_of(SEXP shapes) {
+  int* ranks = (int*)R_alloc(Rf_length(shapes), sizeof(int));
+  for (int i = 0; i < Rf_length(shapes); ++i) ranks[i] = Rf_length(VECTOR_ELT(shapes, i));
+  return ranks;
+}
+
+const int64_t** extents_of(SEXP shapes) {
+  const int64_t** all = (const int64_t**)R_alloc(Rf_length(shapes), sizeof(int64_t*));
+  for (int i = 0; i < Rf_length(shapes); ++i) {
+    const SEXP given = VECTOR_ELT(shapes, i);
+    int64_t* shape = (int64_t*)R_alloc(Rf_length(given), sizeof(int64_t));
+    for (int axis = 0; axis < Rf_length(given); ++axis) shape[axis] = INTEGER(given)[axis];
+    all[i] = shape;
+  }
+  return all;
+}
+
 SEXP r_text(const char* value) { return r_texts(1, &value); }
 
 // R's first axis varies fastest, and the library's last.

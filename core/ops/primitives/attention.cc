@@ -117,8 +117,10 @@ Value attend(const Value& queries, const Value& keys, const Value& values, const
   for (const Value& x : in) leading = broadcast_shapes(leading, leading_axes(x));
   Shape shape = leading;
   shape.append({queries.extent(-2), keys.extent(-2)});
-  MOXIE_REQUIRE(!bias || broadcast_shapes(shape, bias.shape()) == shape,
-                "expected a mask that broadcasts to shape {}, found {}", shape, bias.shape());
+  for (int back = 1; bias && back <= std::min(bias.rank(), 2); ++back) {
+    MOXIE_REQUIRE(bias.extent(-back) == 1 || bias.extent(-back) == shape[shape.rank() - back],
+                  "expected a mask that broadcasts to shape {}, found {}", shape, bias.shape());
+  }
   shape.back() = values.extent(-1);
   if (shape.contains(0) || keys.extent(-2) == 0) return full({shape, queries.dtype()}, 0);
 

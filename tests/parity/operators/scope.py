@@ -12,7 +12,7 @@ OUT_OF_SCOPE = {
     "gradients": r".*_backward.*",
     "quantized recurrent layers": r"_contrib_quantize_asym|_contrib_quantized_rnn",
     "broken in MXNet, whose calls cannot carry the image's bytes": r"_imdecode",
-    "fused by a vendor": r"_sg_mkldnn_.*",
+    "fused layers, which only saved graphs hold; see test_quantized_models.py": r"_sg_mkldnn_.*",
     "nodes that only MXNet itself makes, from pointers or between devices": r"_CachedOp.*"
     r"|_CustomFunction|_NDArray|_Native|_CrossDeviceCopy|_NoGradient",
 }

@@ -5,6 +5,7 @@
 #error "moxie/moxie.hpp needs C++20: compile with -std=c++20"
 #endif
 
+#include <moxie/cpp/checkpoint.h>
 #include <moxie/cpp/module.h>
 #include <moxie/cpp/nn.h>
 #include <moxie/cpp/ops.h>

@@ -177,6 +177,9 @@ test_that("callbacks see the run, save it and stop it", {
   )
   expect_equal(seen, cbind(rep(3:4, each = 3), 1:3))
   expect_identical(scores(mx.model.load(prefix, 4)), scores(model))
+  file <- paste0(prefix, ".onnx")
+  mx.model.save.onnx(model, file, c(2, NA))
+  expect_equal(scores(mx.model.load.onnx(file)), scores(model), tolerance = 1e-5)
 
   rounds <- function(...) {
     flipped <- list(data = blobs()$x, label = 1 - blobs()$y)

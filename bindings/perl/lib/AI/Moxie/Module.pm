@@ -330,6 +330,10 @@ Both copy. Names that the symbol lacks are ignored, unless C<< allow_extra => 0 
 
 Class methods. The first returns the symbol and the two hashes.
 
+=item load_onnx($path), save_onnx($path, $symbol, \%arguments, \%states, data => [-1, 3, 224, 224])
+
+The same for ONNX files. Give the shapes of the inputs that do not declare them; -1 stays open.
+
 =back
 
 =cut

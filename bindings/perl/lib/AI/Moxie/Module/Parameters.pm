@@ -7,7 +7,7 @@ use experimental 'signatures';
 # The methods of AI::Moxie::Module that concern its parameters and their files.
 
 use AI::Moxie::Initializer;
-use AI::Moxie::Native qw(/^MoxieModule/);
+use AI::Moxie::Native qw(/^MoxieModule/ /^MoxieOnnx/);
 use AI::Moxie::Util   qw(arguments fail is_name);
 
 my ($ALLOW_MISSING, $ALLOW_EXTRA) = (1, 2);
@@ -108,6 +108,22 @@ sub model_save_checkpoint ($, $prefix, $epoch, $symbol, $arguments, $states) {
 sub load_checkpoint ($, $prefix, $epoch) {
     return (AI::Moxie::Symbol->load("$prefix-symbol.json"),
         _split(AI::Moxie::NDArray->load(_params_path($prefix, $epoch))));
+}
+
+sub load_onnx ($, $path) {
+    my ($symbol, $pairs) = MoxieOnnxImport($path);
+    return ($symbol, _split({map { @{$_} } @{$pairs}}));
+}
+
+sub save_onnx ($, $path, $symbol, $arguments, $states, %shapes) {
+    my $arrays = _joined($arguments, $states);
+    my @values = map { AI::Moxie::NDArray->_from($_) } values %{$arrays};
+    return MoxieOnnxExport(
+        $path, $symbol, [keys %{$arrays}],
+        \@values,
+        [keys %shapes],
+        [values %shapes]
+    );
 }
 
 sub load ($class, $prefix, $epoch, @given) {

@@ -109,6 +109,11 @@ class ModuleSuite extends Suite {
     loaded.bind(data.provideDataDesc, forTraining = false)
     val all = loaded.predict(data).head
     assert(all == module.predict(data).head && all.shape == Shape(100, 2))
+    val (symbol, args, aux) = Model.loadCheckpoint(file("net"), 12)
+    Model.saveOnnx(file("net.onnx"), symbol, args, aux, List(DataDesc("data", Shape(-1, 2))))
+    val (imported, importedArgs, importedAux) = Model.loadOnnx(file("net.onnx"))
+    assert(imported.listArguments().toSet == args.keySet + "data")
+    assert(importedArgs == args && importedAux.isEmpty)
     assert(NDArray.concatenate(loaded.predictEveryBatch(data).map(_.head)) == all)
     data.reset()
     data.next()

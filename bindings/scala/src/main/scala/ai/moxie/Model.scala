@@ -19,6 +19,19 @@ object Model {
     (Symbol.load(s"$prefix-symbol.json"), argParams, auxParams)
   }
 
+  /** Likewise from an ONNX file. */
+  def loadOnnx(path: String): (Symbol, Map[String, NDArray], Map[String, NDArray]) = {
+    val model = javaapi.Checkpoint.loadOnnx(path)
+    val (argParams, auxParams) = split(NDArray.named(model.params))
+    (new Symbol(model.symbol), argParams, auxParams)
+  }
+
+  /** `inputs` are those whose shapes the symbol does not declare. An extent of -1 stays open. */
+  def saveOnnx(path: String, symbol: Symbol, argParams: Map[String, NDArray],
+      auxParams: Map[String, NDArray], inputs: Iterable[DataDesc] = Nil): Unit =
+    new javaapi.Checkpoint(symbol.peer, Java.named(joined(argParams, auxParams)))
+      .saveOnnx(path, Java.inputs(inputs))
+
   private def paramsFile(prefix: String, epoch: Int) =
     "%s-%04d.params".formatLocal(Locale.ROOT, prefix, epoch)
 

@@ -364,6 +364,20 @@ final class Native {
 
   static native void moduleSelectBucket(NativeResource module, long key);
 
+  static native Object[] onnxImport(String path);
+
+  static native void onnxExport(
+      String path,
+      NativeResource symbol,
+      String[] names,
+      NativeResource[] arrays,
+      String[] inputs,
+      long[][] shapes,
+      int[] dtypes);
+
+  static native void checkpointSave(
+      String prefix, int epoch, NativeResource symbol, String[] names, NativeResource[] arrays);
+
   static native void moduleBind(
       NativeResource module, String[] names, long[][] shapes, int[] dtypes);
 
