@@ -83,7 +83,16 @@ std::vector<NamedArray> load_arrays(const std::string& path) {
   uint32_t name_count = 0;
   NDArrayHandle* handles = nullptr;
   const char** names = nullptr;
-  check(MXNDArrayLoad(path.c_str(), &count, &handles, &name_count, &names));
+  const auto load = [&] {
+    return MXNDArrayLoad(path.c_str(), &count, &handles, &name_count, &names);
+  };
+  if (load() != 0) {
+    // A model that was saved in NumPy-shape mode loads and runs only in it.
+    constexpr int kOnAllThreads = 2;
+    int previous = 0;
+    check(MXSetIsNumpyShape(kOnAllThreads, &previous));
+    check(load());
+  }
   std::vector<NamedArray> arrays;
   for (uint32_t i = 0; i < count; ++i) {
     arrays.push_back({i < name_count ? names[i] : "", Array(handles[i])});

@@ -23,7 +23,8 @@ std::vector<std::string> list_names(int (*list)(SymbolHandle, uint32_t*, const c
 
 // Whether the node only turns the network's scores into a result.
 bool is_ending(const Summary::Node& node) {
-  return node.op.ends_with("Output") || to_lower(node.op).find("softmax") != std::string::npos ||
+  const std::string op = to_lower(node.op == "_onnx" ? node.attributes.at("type") : node.op);
+  return op.ends_with("output") || op.find("softmax") != std::string::npos || op == "identity" ||
          node.name.starts_with("unstandardize_") || node.name == "scores0";
 }
 

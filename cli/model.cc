@@ -58,10 +58,15 @@ Model Model::load(const ModelFiles& files, const std::string& name) {
   if (is_onnx(files.symbol))
     return receive(
         [&](auto... results) { return MoxieOnnxImport(files.symbol.c_str(), results...); });
-  Symbol symbol;
-  check(MXSymbolCreateFromFile(files.symbol.c_str(), symbol.out()));
-  if (files.params.empty()) return Model(std::move(symbol));
-  Model model(std::move(symbol), load_arrays(files.params));
+  const auto load_symbol = [&] {
+    Symbol symbol;
+    check(MXSymbolCreateFromFile(files.symbol.c_str(), symbol.out()));
+    return symbol;
+  };
+  if (files.params.empty()) return Model(load_symbol());
+  // They come first, since they decide how the symbol's shapes are read.
+  std::vector<NamedArray> weights = load_arrays(files.params);
+  Model model(load_symbol(), std::move(weights));
   if (model.has_weights() && model.weight_shapes_.empty()) {
     fail("'{}' holds none of the weights of '{}'", files.params, files.symbol);
   }

@@ -140,10 +140,10 @@ std::string calibrated_name(const Node& node) {
   if (node.is_variable() || node.inputs.empty() || !node.op->has_attribute("min_calib_range"))
     return "";
   if (node.op->name() == "_contrib_quantize_v2") return output_name(node.inputs[0]);
-  for (const std::string_view prefix : {kQuantized, kRequantized}) {
-    if (node.name.starts_with(prefix)) return node.name.substr(prefix.size()) + "_output";
-  }
-  return "";
+  // A sum stays int32, for the node after it.
+  const std::string_view prefix =
+      node.op->name() == "_contrib_quantized_batch_norm" ? kQuantized : kRequantized;
+  return node.name.starts_with(prefix) ? node.name.substr(prefix.size()) + "_output" : "";
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// What the sample table does not ask of cuDNN's recurrent layers and batch norms.
+// What the sample table does not ask of cuDNN's recurrent layers, batch norms and attention.
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 
@@ -108,6 +108,37 @@ TEST_CASE("cuDNN's layers can be differentiated again, and twice", "[layers]") {
     CAPTURE(name);
     CHECK(relative_distance(found, {{name, values}}) < 1e-4);
   }
+}
+
+TEST_CASE("cuDNN attends in 16 bits", "[layers]") {
+  const std::string dtype = GENERATE("float16", "bfloat16");
+  const Attributes attributes =
+      GENERATE(Attributes{}, Attributes{{"causal", "1"}}, Attributes{{"mask_type", "keep"}});
+  CAPTURE(dtype, attributes);
+  std::vector<Symbol> operands;
+  for (const std::string name : {"q", "k", "v"})
+    operands.push_back(
+        Symbol::apply("Cast", name + "16", {Symbol::variable(name)}, {{"dtype", dtype}}));
+  if (attributes.contains("mask_type")) operands.push_back(Symbol::variable("mask"));
+  const Symbol symbol =
+      Symbol::apply("Cast", "wide", {Symbol::apply("Attention", "op", operands, attributes)},
+                    {{"dtype", "float32"}});
+  std::string kernels;
+  const auto attend = [&] {
+    Arrays inputs{waves({2, 3, 5, 16}), waves({2, 3, 5, 16}), waves({2, 3, 5, 8})};
+    if (operands.size() > 3)
+      inputs.push_back(Array::of({2, 1, 1, 5}, Floats{0, 1, 1, 0, 1, 0, 0, 0, 0, 0}));
+    const Executor executor =
+        Executor::bind(symbol, inputs, Arrays(inputs.size()), kNoGradient, {});
+    const Weights results{{"output", executor.forward(false)[0].values()}};
+    const char* text = nullptr;
+    ok(MXExecutorPrint(executor.get(), &text));
+    kernels = text;
+    return results;
+  };
+  const Weights expected = attend();
+  CHECK(relative_distance(on_gpu(attend), expected) < (dtype == "float16" ? 0x1p-9 : 0x1p-6));
+  CHECK(kernels.find("cuDNN") != std::string::npos);
 }
 
 TEST_CASE("Steps in each precision move the weights as on the CPU", "[precision]") {

@@ -81,7 +81,7 @@ def test_a_small_file_cannot_fill_the_memory(library):
 
 
 def with_external_data(location, **fields):
-    """Writes models/model.onnx, whose weights are in models/data/w and also in the file `outside`."""
+    """Writes models/model.onnx, with its weights in models/data/w and in the file `outside`."""
     Path("models/data").mkdir(parents=True, exist_ok=True)
     for name in ("models/data/w", "outside"):
         Path(name).write_bytes(bytes(8) + drawn(4, 3).tobytes())

@@ -1,5 +1,6 @@
 """Graphs that MXNet has quantized and fused run on integers, and give its outputs."""
 
+import json
 from pathlib import Path
 
 import mxnet as mx
@@ -18,8 +19,8 @@ from harness.models import Model
 pytestmark = pytest.mark.usefixtures("in_folder")
 
 
-def in_moxie(batch):
-    return Model.load(Library(MOXIE_LIBRARY), Path("net")).run({"data": batch})
+def in_moxie(inputs):
+    return Model.load(Library(MOXIE_LIBRARY), Path("net")).run(inputs)
 
 
 def assert_agree(symbol, arguments, states, batch, tolerance):
@@ -28,7 +29,7 @@ def assert_agree(symbol, arguments, states, batch, tolerance):
     executor = symbol.bind(mx.cpu(), arguments | {"data": mx.nd.array(batch)}, aux_states=states)
     expected = [output.asnumpy() for output in executor.forward()]
     with new_process() as process:
-        actual = process.submit(in_moxie, batch).result()
+        actual = process.submit(in_moxie, {"data": batch}).result()
     for ours, theirs in zip(actual, expected, strict=True):
         assert ours.shape == theirs.shape and theirs.std() > 0
         assert np.linalg.norm(ours - theirs) < tolerance * np.linalg.norm(theirs - theirs.mean())
@@ -39,24 +40,65 @@ def assert_agree(symbol, arguments, states, batch, tolerance):
 def seeded(symbol, shape, gain=1.0):
     parts = {"arg": {}, "aux": {}}
     for key, value in networks.seeded_parameters(symbol, shape, gain).items():
+        if value.ndim == 4:
+            # A filter's extreme is scaled to 127.5. Only a positive one cannot round both ways.
+            ends = value.max((1, 2, 3), keepdims=True) + value.min((1, 2, 3), keepdims=True)
+            value = value * np.sign(ends)
         parts[key[:3]][key[4:]] = mx.nd.array(value)
     return parts.values()
+
+
+def layers_apart(symbol):
+    """Its fused layers side by side, and the outputs that their new inputs stand for."""
+    nodes, inner = json.loads(symbol.tojson())["nodes"], symbol.get_internals()
+    outputs = {}
+    for output in inner:
+        outputs.setdefault(output.name, []).append(output)
+    kept, heads, cut = [], [], {}
+    for layer in (node for node in nodes if node["op"].startswith("_sg_mkldnn")):
+        for entry in layer["inputs"]:
+            source = nodes[entry[0]]
+            if source["op"] != "null":
+                name = f"cut{len(cut)}"
+                cut[name] = outputs[source["name"]][entry[1]]
+                source = {"op": "null", "name": name, "inputs": []}
+            entry[:2] = len(kept), 0
+            kept.append(source)
+        heads.append([len(kept), 0, 0])
+        kept.append(layer)
+    variables = [index for index, node in enumerate(kept) if node["op"] == "null"]
+    version = {"mxnet_version": ["int", 10901]}
+    graph = {"nodes": kept, "arg_nodes": variables, "heads": heads, "attrs": version}
+    return graph, cut, [outputs[kept[head[0]]["name"]][0] for head in heads]
 
 
 @needs_models
 @pytest.mark.parametrize(("folder", "side"), [("int8-mobilenet", 224), ("int8-ssd-mobilenet", 512)])
 def test_published_graph(folder, side):
+    """Over many layers roundings drift apart, so each layer gets the inputs that it had in MXNet."""
     (path,) = (MODELS / folder).glob("*.json")
-    symbol, shape = mx.sym.load(str(path)), (1, 3, side, side)
-    # Seeded weights give the detector scores that are too close to rank, so its boxes are left out.
-    real = [x for x in symbol.get_internals() if "dequantize" in x.name]
-    assert_agree(
-        mx.sym.Group(real), *seeded(mx.sym.Group(real), shape), random_batch(shape, 0), 0.1
-    )
-    mx.model.save_checkpoint("net", 0, symbol, *seeded(symbol, shape))
+    symbol, batch = mx.sym.load(str(path)), random_batch((1, 3, side, side), 0)
+    arguments, states = seeded(symbol, batch.shape)
+    graph, cut, results = layers_apart(symbol)
+
+    def in_mxnet(outputs):
+        given = arguments | {"data": mx.nd.array(batch)}
+        executor = mx.sym.Group(outputs).bind(mx.cpu(), given, aux_states=states)
+        return [output.asnumpy() for output in executor.forward()]
+
+    # A layer with a sum overwrites its operand, so each output is found alone.
+    inputs = {name: in_mxnet([output])[0] for name, output in cut.items()}
+    mx.model.save_checkpoint("net", 0, symbol, arguments, states)
     with new_process() as process:
-        outputs = process.submit(in_moxie, random_batch(shape, 0)).result()
-    assert [x.shape for x in outputs] == symbol.infer_shape(data=shape)[1]
+        whole = process.submit(in_moxie, {"data": batch}).result()
+        assert [x.shape for x in whole] == symbol.infer_shape(data=batch.shape)[1]
+        Path("net-symbol.json").write_text(json.dumps(graph))
+        actual = process.submit(in_moxie, inputs).result()
+    assert len(actual) > 20
+    for ours, result in zip(actual, results, strict=True):
+        (theirs,) = in_mxnet([result])
+        assert ours.dtype == theirs.dtype and theirs.std() > 0
+        np.testing.assert_allclose(ours, np.float32(theirs), 0, 1, err_msg=result.name)
 
 
 @pytest.mark.parametrize("granularity", ["tensor-wise", "channel-wise"])

@@ -169,6 +169,11 @@ std::string write_layer(Fragment& fragment, const Node& node, Names inputs,
   }
   if (type == "LayerNorm" && layer.number("axis", -1) == -1)
     return fragment.add("LayerNormalization", inputs, {{"epsilon", layer.number("eps", 1e-5)}});
+  const bool scores_rows = type == "SoftmaxOutput" && types[0].shape.rank() == 2;
+  if (scores_rows || (type == "softmax" && inputs.size() == 1 &&
+                      layer.number("temperature", 1) == 1 && layer.text("dtype", "").empty()))
+    return fragment.add("Softmax", {inputs[0]},
+                        {{"axis", static_cast<int64_t>(layer.number("axis", -1))}});
   if (type == "LeakyReLU" && layer.text("act_type", "leaky") == "leaky")
     return fragment.add("LeakyRelu", inputs, {{"alpha", layer.number("slope", 0.25)}});
   return "";

@@ -5,6 +5,8 @@ namespace {
 
 constexpr int64_t kSizes[][OpenAxes::kProbes] = {
     {67, 101, 499}, {71, 107, 503}, {73, 109, 509}, {79, 113, 491}, {83, 127, 487}};
+constexpr int64_t kLargeSizes[][OpenAxes::kProbes] = {
+    {521, 811, 1511}, {523, 821, 1523}, {541, 823, 1531}, {547, 827, 1543}, {557, 829, 1549}};
 constexpr int64_t kBatchSizes[OpenAxes::kProbes] = {7, 59, 1009};
 
 bool is_fixed(const Integers& values) {
@@ -25,7 +27,8 @@ OpenAxes::OpenAxes(const std::map<std::string, Shape>& shapes) {
 }
 
 int64_t OpenAxes::size_of(size_t axis, size_t probe) const {
-  return axes_[axis].index == 0 ? kBatchSizes[probe] : kSizes[axis][probe];
+  return axes_[axis].index == 0 ? kBatchSizes[probe]
+                                : (is_large_ ? kLargeSizes : kSizes)[axis][probe];
 }
 
 Shape OpenAxes::probed(Shape shape, int probe) const {

@@ -19,6 +19,9 @@ class OpenAxes {
   // Sizes differ widely, so that a bound on an extent shows, and are primes, so that products do.
   Shape probed(Shape shape, int probe) const;
 
+  // Changes to larger sizes; false if there are none.
+  bool enlarge() { return !empty() && !std::exchange(is_large_, true); }
+
   // These take an extent's values in the first so many probes.
 
   // That of the axis which it always equals; empty if there is none.
@@ -38,6 +41,7 @@ class OpenAxes {
   std::optional<std::string> compute_one(Fragment& out, const Integers& values) const;
 
   std::vector<Axis> axes_;
+  bool is_large_ = false;
 };
 
 }  // namespace moxie::onnx_format

@@ -76,12 +76,13 @@ class ModelWriter {
         names_(graph_.entry_count()) {
     graph_.require_composed();
     require_variables(graph_, inputs);
-    for (int probe = 0; probe < (open_.empty() ? 1 : OpenAxes::kProbes); ++probe) {
+    while (std::ssize(probes_) < (open_.empty() ? 1 : OpenAxes::kProbes)) {
       try {
-        probes_.push_back(infer(inputs, probe));
+        probes_.push_back(infer(inputs, static_cast<int>(probes_.size())));
       } catch (const Error&) {
-        // A model may have a greatest length, below that of the last probe.
-        if (probe + 1 == OpenAxes::kProbes) break;
+        // A model may have a least size of images, or a greatest length.
+        if (probes_.empty() && open_.enlarge()) continue;
+        if (std::ssize(probes_) + 1 == OpenAxes::kProbes) break;
         if (!open_.empty()) rethrow_in_context("with trial sizes for the inputs' open axes");
         throw;
       }
@@ -173,8 +174,10 @@ class ModelWriter {
       outputs.assign(outputs.size(), fragments[0].refuse("an open axis; give its size"));
     }
     for (onnx::NodeProto& made : fragments[0].nodes) {
-      if (made.op_type().empty())
-        made.set_doc_string(fmt::format("{} ({})", node.op->name(), made.doc_string()));
+      if (!made.op_type().empty()) continue;
+      made.set_doc_string(fmt::format("{} ({})", node.op->name(), made.doc_string()));
+      // So that what is refused before it is listed too.
+      for (const std::string& input : inputs) made.add_input(input);
     }
     append(sizes);
     append(fragments[0]);
@@ -242,7 +245,7 @@ class ModelWriter {
   const Graph graph_;
   const ArrayMap& parameters_;
   const std::map<std::string, Shape> shapes_;  // of the inputs
-  const OpenAxes open_;
+  OpenAxes open_;
   const int opset_;
   std::vector<std::vector<TensorType>> probes_;  // the types of all entries
   Names names_;                                  // of each entry

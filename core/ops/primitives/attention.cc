@@ -7,6 +7,7 @@
 #include "ops/primitives/linalg.h"
 #include "ops/primitives/linear.h"
 #include "ops/primitives/reduce.h"
+#include "ops/shortcut.h"
 
 namespace moxie {
 namespace {
@@ -47,6 +48,32 @@ Value attend_in_blocks(const Values& in, const prim::Attention& rule) {
     parts.push_back(matmul(block.weights(), in[kValues]));
   }
   return concatenate(parts, 2);
+}
+
+Value attend_at_once(Values in, const prim::Attention& rule) {
+  TensorType type = in[kQueries].type();
+  type.shape.back() = in[kKeys].extent(2);
+  if (in.size() > kBias) in[kBias] = broadcast_to(in[kBias], type.shape);
+  type.shape.back() = in[kValues].extent(3);
+  return apply(share(rule), in, {type})[0];
+}
+
+// These are the cases for which it has fused kernels.
+bool suits_cudnn(const Values& in, const prim::Attention& rule, DType stored) {
+  const auto fits = [](int64_t width) { return width > 0 && width <= 128 && width % 8 == 0; };
+  return size_of(stored) == 2 && fits(in[kKeys].extent(3)) && fits(in[kValues].extent(3)) &&
+         in[kKeys].extent(2) > 1 && (!rule.reach || (*rule.reach == 0 && in.size() == kBias));
+}
+
+Value attend_in_16_bits(Values in, const prim::Attention& rule, DType stored) {
+  for (const Operand operand : {kQueries, kKeys, kValues}) in[operand] = cast(in[operand], stored);
+  if (in.size() == kBias) return cast(attend_at_once(in, rule), DType::kFloat32);
+  // cuDNN does not say what a query gets that sees no key.
+  const Value is_blind = equal(reduce(Reduction::kMaximum, in[kBias], {-1}), -HUGE_VAL);
+  Shape shape = in[kBias].shape();
+  shape.back() = in[kKeys].extent(2);
+  in[kBias] = select(is_blind, 0, broadcast_to(in[kBias], shape));
+  return select(is_blind, 0, cast(attend_at_once(in, rule), DType::kFloat32));
 }
 
 // It finds each block's weights again, so the forward pass keeps nothing but its operands.
@@ -128,13 +155,11 @@ Value attend(const Value& queries, const Value& keys, const Value& values, const
   for (size_t i = 0; i < in.size(); ++i)
     in[i] = with_rank_4(cast(in[i], dtype), leading, i == kBias);
   Value result;
-  if (dtype == DType::kFloat32 && Tracer::current().device().is_host() && queries.extent(-1) > 0) {
-    TensorType type = in[kQueries].type();
-    type.shape.back() = keys.extent(-2);
-    Values operands = in;
-    if (bias) operands[kBias] = broadcast_to(in[kBias], type.shape);
-    type.shape.back() = shape.back();
-    result = apply(share(rule), operands, {type})[0];
+  const bool is_on_host = Tracer::current().device().is_host();
+  if (is_on_host && dtype == DType::kFloat32 && queries.extent(-1) > 0) {
+    result = attend_at_once(in, rule);
+  } else if (!is_on_host && suits_cudnn(in, rule, storage_type(queries))) {
+    result = attend_in_16_bits(in, rule, storage_type(queries));
   } else {
     result = attend_in_blocks(in, rule);
   }

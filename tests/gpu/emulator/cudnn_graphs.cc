@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "windows.h"
 
@@ -46,6 +47,10 @@ class Operands {
     }
     const auto address = addresses_.extract(number);
     if (!address) broken("a graph's tensor has no address");
+    if (tensor.integers.contains(CUDNN_ATTR_TENSOR_IS_BY_VALUE)) {
+      const double value = scale_at(address.mapped(), shape.type);
+      return known_[number] = {shape, number, std::make_shared<Numbers>(1, value), false};
+    }
     if (reinterpret_cast<int64_t>(address.mapped()) %
             tensor.integer(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT) !=
         0) {
@@ -129,34 +134,120 @@ Step bind_convolution(const Description& operation, const std::array<Name, 6>& n
   return {[=] { convolve(operands, result, windows); }, operands[result].number};
 }
 
+// Where each element of `whole` finds its own in `part`, which broadcasts to it.
+std::vector<int64_t> places_in(const std::vector<int64_t>& part,
+                               const std::vector<int64_t>& whole) {
+  std::vector<int64_t> places{0};
+  for (size_t axis = 0; axis < whole.size(); ++axis) {
+    std::vector<int64_t> longer;
+    for (const int64_t place : places) {
+      for (int64_t i = 0; i < whole[axis]; ++i)
+        longer.push_back(place * part[axis] + i % part[axis]);
+    }
+    places = std::move(longer);
+  }
+  return places;
+}
+
+double apply_pointwise(int64_t mode, double x, double b, double t) {
+  switch (mode) {
+    case CUDNN_POINTWISE_RELU_FWD:
+      return std::max(x, 0.0);
+    case CUDNN_POINTWISE_ADD:
+      return x + b;
+    case CUDNN_POINTWISE_SUB:
+      return x - b;
+    case CUDNN_POINTWISE_MUL:
+      return x * b;
+    case CUDNN_POINTWISE_DIV:
+      return x / b;
+    case CUDNN_POINTWISE_LOG:
+      return std::log(x);
+    case CUDNN_POINTWISE_EXP:
+      return std::exp(x);
+    case CUDNN_POINTWISE_CMP_GE:
+      return x >= b ? 1 : 0;
+    case CUDNN_POINTWISE_BINARY_SELECT:
+      return t != 0 ? x : b;
+    default:
+      broken("that function is not emulated");
+  }
+}
+
 Step bind_pointwise(const Description& operation, Operands& find) {
-  const Operand x = find(operation.part(CUDNN_ATTR_OPERATION_POINTWISE_XDESC));
   const Operand y = find(operation.part(CUDNN_ATTR_OPERATION_POINTWISE_YDESC));
   const Description& settings = operation.part(CUDNN_ATTR_OPERATION_POINTWISE_PW_DESCRIPTOR);
   const int64_t mode = settings.integer(CUDNN_ATTR_POINTWISE_MODE);
-  if (!operation.reals.empty() || !settings.reals.empty() ||
-      (mode != CUDNN_POINTWISE_RELU_FWD && mode != CUDNN_POINTWISE_ADD)) {
-    broken("only plain sums and ReLUs are emulated");
+  if (!operation.reals.empty() || !settings.reals.empty())
+    broken("only plain functions are emulated");
+  if (mode == CUDNN_POINTWISE_GEN_INDEX) {
+    std::vector<int64_t> line(y.extents.size(), 1);
+    const int64_t axis = settings.integer(CUDNN_ATTR_POINTWISE_AXIS) - 1;
+    line.at(axis) = y.extents.at(axis);
+    const std::vector<int64_t> indices = places_in(line, y.extents);
+    return {[=] { y.assign({indices.begin(), indices.end()}); }, y.number};
   }
-  if (mode == CUDNN_POINTWISE_RELU_FWD) {
-    return {[=] {
-              Numbers values = x.values();
-              for (double& value : values) value = std::max(value, 0.0);
-              y.assign(values);
-            },
-            y.number};
+  std::vector<Operand> operands;
+  for (const Name name :
+       {CUDNN_ATTR_OPERATION_POINTWISE_XDESC, CUDNN_ATTR_OPERATION_POINTWISE_BDESC,
+        CUDNN_ATTR_OPERATION_POINTWISE_TDESC}) {
+    if (operation.parts.contains(name)) operands.push_back(find(operation.part(name)));
   }
-  Operand b = find(operation.part(CUDNN_ATTR_OPERATION_POINTWISE_BDESC));
-  for (size_t axis = 0; axis < b.extents.size(); ++axis) {
-    if (b.extents[axis] == 1) b.strides[axis] = 0;
-  }
-  b.extents = x.extents;
   return {[=] {
-            Numbers values = x.values();
-            add_scaled(values.data(), b.values().data(), 1, std::ssize(values));
-            y.assign(values);
+            std::array<Numbers, 3> in;
+            for (size_t k = 0; k < operands.size(); ++k) {
+              const Numbers own = operands[k].values();
+              for (const int64_t place : places_in(operands[k].extents, y.extents))
+                in[k].push_back(own[place]);
+            }
+            for (Numbers& absent : in) absent.resize(y.count());
+            for (size_t i = 0; i < in[0].size(); ++i)
+              in[0][i] = apply_pointwise(mode, in[0][i], in[1][i], in[2][i]);
+            y.assign(in[0]);
           },
           y.number};
+}
+
+Step bind_reduction(const Description& operation, Operands& find) {
+  const Operand x = find(operation.part(CUDNN_ATTR_OPERATION_REDUCTION_XDESC));
+  const Operand y = find(operation.part(CUDNN_ATTR_OPERATION_REDUCTION_YDESC));
+  const int64_t kind =
+      operation.part(CUDNN_ATTR_OPERATION_REDUCTION_DESC).integer(CUDNN_ATTR_REDUCTION_OPERATOR);
+  const bool is_sum = kind == CUDNN_REDUCE_TENSOR_ADD;
+  if (!is_sum && kind != CUDNN_REDUCE_TENSOR_MAX) broken("that reduction is not emulated");
+  return {[=] {
+            const Numbers terms = x.values();
+            Numbers results(y.count(), is_sum ? 0 : -HUGE_VAL);
+            auto term = terms.begin();
+            for (const int64_t place : places_in(y.extents, x.extents)) {
+              results[place] = is_sum ? results[place] + *term : std::max(results[place], *term);
+              ++term;
+            }
+            y.assign(results);
+          },
+          y.number};
+}
+
+// The axes are the batch, rows, columns and heads.
+Step bind_matmul(const Description& operation, Operands& find) {
+  const Operand a = find(operation.part(CUDNN_ATTR_OPERATION_MATMUL_ADESC));
+  const Operand b = find(operation.part(CUDNN_ATTR_OPERATION_MATMUL_BDESC));
+  const Operand c = find(operation.part(CUDNN_ATTR_OPERATION_MATMUL_CDESC));
+  return {[=] {
+            const auto [batch, rows, depth, heads] =
+                std::array{a.extents[0], a.extents[1], a.extents[2], a.extents[3]};
+            const std::vector<int64_t> terms{batch, rows, depth, c.extents[2], heads};
+            const auto in_a = places_in({batch, rows, depth, 1, heads}, terms);
+            const auto in_b = places_in({batch, 1, depth, c.extents[2], heads}, terms);
+            const auto in_c = places_in({batch, rows, 1, c.extents[2], heads}, terms);
+            const Numbers left = a.factors();
+            const Numbers right = b.factors();
+            Numbers sums(c.count());
+            for (size_t i = 0; i < in_c.size(); ++i)
+              sums[in_c[i]] += left[in_a[i]] * right[in_b[i]];
+            c.assign(sums);
+          },
+          c.number};
 }
 
 Step bind_operation(const Description& operation, Operands& find) {
@@ -177,6 +268,10 @@ Step bind_operation(const Description& operation, Operands& find) {
       return bind_convolution(operation, NAMES(BWD_FILTER, X, DW, DY), kW, find);
     case CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR:
       return bind_pointwise(operation, find);
+    case CUDNN_BACKEND_OPERATION_REDUCTION_DESCRIPTOR:
+      return bind_reduction(operation, find);
+    case CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR:
+      return bind_matmul(operation, find);
     default:
       broken("that operation is not emulated");
   }

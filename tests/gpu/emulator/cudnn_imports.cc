@@ -10,17 +10,28 @@ REFUSED(cuCtxPopCurrent)
 REFUSED(cuCtxPushCurrent)
 REFUSED(cuDriverGetVersion)
 REFUSED(cuGetErrorName)
-REFUSED(cuKernelGetAttribute)
-REFUSED(cuKernelSetAttribute)
 REFUSED(cuLaunchCooperativeKernel)
 REFUSED(cuLaunchKernelEx)
-REFUSED(cuLibraryGetKernel)
-REFUSED(cuLibraryLoadData)
 REFUSED(cuLibraryLoadFromFile)
-REFUSED(cuLibraryUnload)
 REFUSED(cuLinkAddData)
 REFUSED(cuLinkComplete)
 REFUSED(cuLinkCreate)
 REFUSED(cuLinkDestroy)
 REFUSED(cuOccupancyMaxPotentialClusterSize)
 REFUSED(cuStreamGetCtx)
+
+// cuDNN loads the kernels that it has compiled for a plan. They are never launched.
+#define GIVES_A_HANDLE(function)                                                  \
+  extern "C" __attribute__((visibility("default"))) int function(void** result) { \
+    static int anything;                                                          \
+    *result = &anything;                                                          \
+    return 0;                                                                     \
+  }
+#define ACCEPTED(function) \
+  extern "C" __attribute__((visibility("default"))) int function() { return 0; }
+
+GIVES_A_HANDLE(cuLibraryGetKernel)
+GIVES_A_HANDLE(cuLibraryLoadData)
+ACCEPTED(cuKernelGetAttribute)
+ACCEPTED(cuKernelSetAttribute)
+ACCEPTED(cuLibraryUnload)

@@ -178,10 +178,13 @@ void plan_attention(const prim::Attention& rule, KernelPlan& plan) {
   for (int i = 0; i < std::ssize(plan.inputs); ++i) {
     Layout& input = plan.inputs[i];
     const bool is_packed = i == 1 || i == 2;
+    // Only work that a GPU has declined comes in 16 bits.
+    if (input.dtype != DType::kFloat32) input = Layout::row_major({input.shape, DType::kFloat32});
     if (input.strides[3] != 1 && input.shape[3] > 1 && !(is_packed && input.strides[2] == 1)) {
       input = Layout::row_major(input);
     }
   }
+  plan.outputs[0].dtype = DType::kFloat32;
   // The heads are about to be joined.
   if (!plan.prefer_row_major) plan.outputs[0] = Layout::dense(plan.outputs[0], {0, 2, 1, 3});
   plan.kernel = HWY_DYNAMIC_DISPATCH(make_attention)(rule, plan);
