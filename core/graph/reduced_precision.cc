@@ -31,7 +31,8 @@ class Converter {
     std::vector<Entry> outputs;
     for (const Entry& output : graph_.symbol().outputs()) outputs.push_back(as(kWide, output));
     for (const NodePtr& node : graph_.nodes()) {
-      if (!node->is_variable()) continue;
+      // MXNet's Python package takes whatever declares a dtype for a parameter.
+      if (!node->is_variable() || request_.inputs.contains(node->name)) continue;
       const size_t id = graph_.entry_id(*node);
       const bool is_narrowed =
           request_.narrowed_parameters.contains(node->name) && !is_used_as_it_is_[id];

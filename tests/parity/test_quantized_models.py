@@ -75,7 +75,7 @@ def layers_apart(symbol):
 @needs_models
 @pytest.mark.parametrize(("folder", "side"), [("int8-mobilenet", 224), ("int8-ssd-mobilenet", 512)])
 def test_published_graph(folder, side):
-    """Over many layers roundings drift apart, so each layer gets the inputs that it had in MXNet."""
+    """Over many layers roundings drift apart, so each gets the inputs that it had in MXNet."""
     (path,) = (MODELS / folder).glob("*.json")
     symbol, batch = mx.sym.load(str(path)), random_batch((1, 3, side, side), 0)
     arguments, states = seeded(symbol, batch.shape)

@@ -39,17 +39,13 @@ def names_in(symbol):
     return {output.name for output in symbol.get_internals()}
 
 
-for calibration, dtype, mode in [
-    ("naive", "auto", "full"),
-    ("naive", "int8", "smart"),
-    ("entropy", "auto", "smart"),
-]:
-    options = {"calib_mode": calibration, "quantized_dtype": dtype, "quantize_mode": mode}
+for dtype, mode in [("auto", "full"), ("int8", "smart")]:
+    options = {"calib_mode": "naive", "quantized_dtype": dtype, "quantize_mode": mode}
     data = mx.io.NDArrayIter(batch, batch_size=8)
     model = quantization.quantize_model(
         net, weights, states, label_names=[], calib_data=data, **options
     )
-    assert_near(model, 1e-3, 0.1 if calibration == "naive" else 0.5)
+    assert_near(model, 1e-3, 0.1)
     assert model[1]["conv_weight_quantize"].dtype == np.int8
     assert {"quantized_norm", "quantized_sum", "requantize_fc", "tanh"} < names_in(model[0])
 

@@ -178,7 +178,7 @@ test_that("callbacks see the run, save it and stop it", {
   expect_equal(seen, cbind(rep(3:4, each = 3), 1:3))
   expect_identical(scores(mx.model.load(prefix, 4)), scores(model))
   file <- paste0(prefix, ".onnx")
-  mx.model.save.onnx(model, file, c(2, NA))
+  mx.model.save.onnx(model, file, c(4, NA))
   expect_equal(scores(mx.model.load.onnx(file)), scores(model), tolerance = 1e-5)
 
   rounds <- function(...) {
