@@ -34,15 +34,15 @@ def classifier(name: str) -> Any:
     # torchvision's own weights are on no hub. Batch norms learn their statistics from noise, and
     # weights that start as 0 get values, or the outputs would forget the input.
     torch.manual_seed(0)
-    model = torchvision.models.get_model(name.removeprefix("torchvision-"))
+    model = torchvision.models.get_model(name.removeprefix("torchvision-")).eval()
     for module in model.modules():
         if isinstance(module, torch.nn.BatchNorm2d):
-            module.momentum = None
+            module.train().momentum = None
     with torch.no_grad():
         for weight in model.parameters():
             if not weight.any():
                 weight.normal_(std=0.02)
-        model(torch.randn(4, 3, 224, 224))
+        model(torch.randn(16, 3, 224, 224))
     return model
 
 

@@ -4,11 +4,11 @@ import subprocess
 
 import numpy as np
 import pytest
-from graphs import reference
+from graphs import drawn, reference
 from published import assert_fine_tunes_from_r, tokens
 
 from harness import BUILD, ROOT
-from harness.arrays import assert_close, random_batch
+from harness.arrays import assert_close
 from harness.models import Model, Session
 
 pytestmark = pytest.mark.usefixtures("in_folder")
@@ -44,7 +44,8 @@ def assert_matches(model, path, batches):
 )
 def test_classifier(library, name):
     path = exported(name)
-    batches = [{"data": random_batch((rows, 3, 224, 224), seed=rows)} for rows in (1, 3)]
+    # Seeded networks blow up on other noise than that which their batch norms have seen.
+    batches = [{"data": drawn(rows, 3, 224, 224)} for rows in (1, 3)]
     assert_matches(Model.from_onnx(library, path), path, batches)
 
 

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import onnx
 import pytest
 from graphs import assert_agree, drawn, write
@@ -78,6 +79,12 @@ def test_a_small_file_cannot_fill_the_memory(library):
     attributes = b"\x2a\x00" * (1 << 24)
     Path("model.onnx").write_bytes(b"\x08\x09\x3a\x85\x80\x80\x10\x0a\x80\x80\x80\x10" + attributes)
     assert "MB of memory" in refusal(library, "model.onnx")
+
+
+def test_a_small_file_cannot_ask_for_a_vast_filter(library):
+    graph = """(float[4] x) => (float[M] y) { y = Resize<mode="linear", antialias=1>(x, "", s) }"""
+    with pytest.raises(RuntimeError, match="a filter of at most 4096 taps"):
+        Model.from_onnx(library, write(graph, s=np.float32([1e-11]))).run({"x": drawn(4)})
 
 
 def with_external_data(location, **fields):

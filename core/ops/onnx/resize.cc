@@ -65,7 +65,10 @@ Value interpolated(const Call& c, const Value& x, const Axis& axis, const Number
       static_cast<int64_t>(std::ceil(std::min((is_cubic ? 2 : 1) / squeeze, 0x1p40)));
   const double a = c.number("cubic_coeff_a", -0.75);
   const bool excludes_outside = c.flag("exclude_outside");
-  table_size(checked_multiply(2 * reach, axis.to));
+  constexpr int64_t kMostTaps = 4096;
+  MOXIE_REQUIRE(2 * reach <= kMostTaps, "expected a filter of at most {} taps, found {}", kMostTaps,
+                2 * reach);
+  table_size(2 * reach * axis.to);
   std::vector<Integers> indices(2 * reach);
   std::vector<Numbers> weights(2 * reach);
   for (const double place : places) {
