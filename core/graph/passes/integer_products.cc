@@ -78,7 +78,7 @@ class IntegerRewriter final : public Rewriter {
   }
 
   // With the outputs along axis 0, and a scale for each; nothing if the kernel cannot take them.
-  static Bytes as_filters(Bytes weights, int axis) {
+  static Bytes as_filters(const Bytes& weights, int axis) {
     if (!weights.integers || weights.integers.dtype() != DType::kInt8 || weights.zero_point != 0)
       return {};
     const int64_t count = weights.scale.shape().count();

@@ -137,7 +137,7 @@ Value likelihood_loss(const Call& c, const Value& log_probabilities) {
   Shape spread = places;
   spread.insert(1, 1);
   const Value chosen = reshape(gather(log_probabilities, reshape(targets, spread), 1), places);
-  const Value losses = select(weights, -chosen * weights, 0);
+  Value losses = select(weights, -chosen * weights, 0);
   const std::string_view reduction = c.choice("reduction", {"mean", "sum", "none"});
   if (reduction == "none") return losses;
   const Dims axes = Dims::range(places.rank());
