@@ -67,7 +67,7 @@ Value fourier(const Value& x, const Transform& transform) {
   const Value by_sines = matmul(cast(sin(angles) * weights, x.dtype()), used);
   const auto part = [](const Value& y, int i) { return slice_axis(y, -1, i, 1); };
   const bool is_complex = x.extent(-1) == 2;
-  const Value real = is_complex ? part(by_cosines, 0) - part(by_sines, 1) : by_cosines;
+  Value real = is_complex ? part(by_cosines, 0) - part(by_sines, 1) : by_cosines;
   if (transform.has_half_spectrum) return real;
   return concatenate({real, is_complex ? part(by_sines, 0) + part(by_cosines, 1) : by_sines}, -1);
 }

@@ -60,7 +60,8 @@ assert_near(amp.convert_model(net, weights, states, target_dtype="bfloat16"), 1e
 conditions = [("Activation", "act_type", ["tanh"])]
 half = amp.convert_symbol(net, conditional_fp32_ops=conditions, excluded_sym_names=["fc"])
 inner = half.get_internals()
-dtypes = dict(zip(inner.list_outputs(), inner.infer_type()[1], strict=True))
+given = dict.fromkeys(inner.list_arguments(), np.float32)
+dtypes = dict(zip(inner.list_outputs(), inner.infer_type(**given)[1], strict=True))
 found = [dtypes[f"{name}_output"] for name in ("conv", "pool", "tanh", "sum", "fc")]
 assert found == [np.float16] * 2 + [np.float32] * 3, found
 narrowed = amp.convert_model(net, weights, states, cast_optional_params=True)
