@@ -64,7 +64,7 @@ given = dict.fromkeys(inner.list_arguments(), np.float32)
 dtypes = dict(zip(inner.list_outputs(), inner.infer_type(**given)[1], strict=True))
 found = [dtypes[f"{name}_output"] for name in ("conv", "pool", "tanh", "sum", "fc")]
 assert found == [np.float16] * 2 + [np.float32] * 3, found
-narrowed = amp.convert_model(net, weights, states, cast_optional_params=True)
+narrowed = amp.convert_model(net, dict(weights), states, cast_optional_params=True)
 assert [narrowed[1][name].dtype for name in ("fc_weight", "norm_gamma")] == [np.float16, np.float32]
 assert_near(narrowed, 1e-5, 5e-3)
 
