@@ -237,8 +237,7 @@ struct Writer {
         out.add("Gather", {kept, out.integers({0, 2})}, {{"axis", int64_t{1}}});
     const std::string ones =
         out.add("Expand", {out.scalar(1, kInt64), out.slice(out.add("Shape", {places}), 0, 0, 1)});
-    const std::string flags =
-        out.add("ScatterND", {expanded(zero(), {}, type.shape), places, ones});
+    std::string flags = out.add("ScatterND", {expanded(zero(), {}, type.shape), places, ones});
     if (p.limit >= type.shape[1]) return flags;
     const std::string is_early = out.add(
         "LessOrEqual", {out.add("CumSum", {flags, out.scalar(1, kInt64)}), extent(p.limit)});
