@@ -17,7 +17,7 @@ enum Operand { kQueries, kKeys, kValues, kMask, kPastKeys, kPastValues, kLengths
 
 // (batch, heads, steps, size), from that or from (batch, steps, heads * size).
 Value by_head(const Call& c, size_t operand, std::string_view count) {
-  const Value x = c.real(operand);
+  Value x = c.real(operand);
   require_rank(x.shape(), 3, 4);
   if (x.rank() == 4) return x;
   const int64_t heads = c.integer(count);
