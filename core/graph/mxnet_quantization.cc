@@ -12,15 +12,16 @@ constexpr std::string_view kRequantized = "requantize_";
 struct Form {
   std::string_view real;
   std::string_view quantized;
-  bool has_weights = false;  // that become bytes
-  bool gives_sums = false;   // of int32
+  bool has_weights = false;    // that become bytes
+  bool gives_sums = false;     // of int32
+  bool rounds_itself = false;  // into a calibrated range
 };
 
 constexpr Form kForms[] = {
     {"Convolution", "_contrib_quantized_conv", true, true},
     {"FullyConnected", "_contrib_quantized_fully_connected", true, true},
     {"elemwise_add", "_contrib_quantized_elemwise_add", false, true},
-    {"BatchNorm", "_contrib_quantized_batch_norm"},
+    {"BatchNorm", "_contrib_quantized_batch_norm", false, false, true},
     {"Activation", "_contrib_quantized_act"},
     {"Pooling", "_contrib_quantized_pooling"},
     {"Flatten", "_contrib_quantized_flatten"},
@@ -121,7 +122,7 @@ class Quantizer {
     if (form.gives_sums)
       result = parts_of(make_node("_contrib_requantize", std::string(kRequantized) + node.name,
                                   {{"out_type", request_.dtype}}, result));
-    if (form.gives_sums || form.real == "BatchNorm") calibrated_.push_back(node.name + "_output");
+    if (form.gives_sums || form.rounds_itself) calibrated_.push_back(node.name + "_output");
     bytes_[graph_.entry_id(node)] = result;
     is_made_as_bytes_[graph_.entry_id(node)] = true;
   }
@@ -141,8 +142,9 @@ std::string calibrated_name(const Node& node) {
     return "";
   if (node.op->name() == "_contrib_quantize_v2") return output_name(node.inputs[0]);
   // A sum stays int32, for the node after it.
+  const Form* form = std::ranges::find(kForms, node.op->name(), &Form::quantized);
   const std::string_view prefix =
-      node.op->name() == "_contrib_quantized_batch_norm" ? kQuantized : kRequantized;
+      form != std::end(kForms) && form->rounds_itself ? kQuantized : kRequantized;
   return node.name.starts_with(prefix) ? node.name.substr(prefix.size()) + "_output" : "";
 }
 
