@@ -6,6 +6,7 @@
 namespace moxie {
 namespace {
 
+constexpr std::string_view kRoundingOperator = "_contrib_quantize_v2";
 constexpr std::string_view kQuantized = "quantized_";
 constexpr std::string_view kRequantized = "requantize_";
 
@@ -98,7 +99,7 @@ class Quantizer {
       return known;
     }
     if (!is_weight || !name.ends_with("bias")) calibrated_.push_back(name);
-    return known = parts_of(make_node("_contrib_quantize_v2", name + "_quantize",
+    return known = parts_of(make_node(kRoundingOperator, name + "_quantize",
                                       {{"out_type", is_weight ? "int8" : request_.dtype}},
                                       {{Symbol({entry})}}));
   }
@@ -140,7 +141,7 @@ class Quantizer {
 std::string calibrated_name(const Node& node) {
   if (node.is_variable() || node.inputs.empty() || !node.op->has_attribute("min_calib_range"))
     return "";
-  if (node.op->name() == "_contrib_quantize_v2") return output_name(node.inputs[0]);
+  if (node.op->name() == kRoundingOperator) return output_name(node.inputs[0]);
   // A sum stays int32, for the node after it.
   const Form* form = std::ranges::find(kForms, node.op->name(), &Form::quantized);
   const std::string_view prefix =

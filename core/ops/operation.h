@@ -145,6 +145,9 @@ struct Inputs : Values {
 // What the elements of an operation's outputs can be worked out from, ahead of any run.
 enum class Predictability { kNone, kFromShapes, kFromElements };
 
+// A layer that multiplies its first input by its second, whose first axis counts the outputs.
+enum class QuantizableProduct { kNone, kDense, kConvolution };
+
 // An operator together with its attributes, which are the fields of a struct derived from this.
 // Immutable once configured.
 class Operation {
@@ -170,6 +173,8 @@ class Operation {
   // Whether a graph that holds it cannot be compiled, and is run node by node.
   virtual bool needs_arrays() const;
   virtual Predictability predictability() const { return Predictability::kNone; }
+  // Only of a layer whose product the back end can take in bytes.
+  virtual QuantizableProduct quantizable_product() const { return QuantizableProduct::kNone; }
 
   const Operator& op() const { return *op_; }
   const Signature& signature() const { return signature_; }

@@ -103,7 +103,8 @@ class Quantizer {
     std::set<size_t> is_image;
     for (const auto& [id, source] : sources_) rounded[id] = through_bytes(source, spans_[id]);
     for (const Node* layer : layers_) {
-      if (layer->op->name() == "Convolution") is_image.insert(graph_.entry_id(layer->inputs[0]));
+      if (layer->operation->quantizable_product() == QuantizableProduct::kConvolution)
+        is_image.insert(graph_.entry_id(layer->inputs[0]));
     }
     const std::set<const Node*> layers(layers_.begin(), layers_.end());
     for (const NodePtr& node : graph_.nodes()) {
@@ -127,13 +128,10 @@ class Quantizer {
 
  private:
   bool is_layer(const Node& node) const {
-    if (node.is_variable() ||
-        (node.op->name() != "Convolution" && node.op->name() != "FullyConnected"))
+    if (node.is_variable() || node.operation->quantizable_product() == QuantizableProduct::kNone)
       return false;
-    const auto groups = node.attributes.find("num_group");
     const auto weights = parameters_.arguments.find(node.inputs[1].node->name);
-    return (groups == node.attributes.end() || parse_integer(groups->second) == 1) &&
-           node.inputs[1].node->is_variable() && weights != parameters_.arguments.end() &&
+    return node.inputs[1].node->is_variable() && weights != parameters_.arguments.end() &&
            weights->second.dtype() == DType::kFloat32;
   }
 

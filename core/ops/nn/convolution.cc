@@ -121,6 +121,10 @@ struct Convolution : Filtering {
   Value filter(const Value& data, const Value& weights) const override {
     return convolve(data, weights, window, num_group);
   }
+
+  QuantizableProduct quantizable_product() const override {
+    return num_group == 1 ? QuantizableProduct::kConvolution : QuantizableProduct::kNone;
+  }
 };
 
 struct ConvolutionV1 : Convolution {

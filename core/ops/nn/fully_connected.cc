@@ -28,6 +28,8 @@ struct FullyConnected : Operation {
     if (no_bias) signature.drop_input("bias");
   }
 
+  QuantizableProduct quantizable_product() const override { return QuantizableProduct::kDense; }
+
   // How many of the first axes of the data are kept in the output.
   int batch_rank(const Shape& data) const {
     MOXIE_REQUIRE(data.rank() > 0, "input 'data': expected at least one axis, found a scalar");
