@@ -1,5 +1,7 @@
 #include "api.h"
 
+#include <cstring>
+
 #include "text.h"
 
 namespace moxie::cli {
@@ -86,13 +88,15 @@ std::vector<NamedArray> load_arrays(const std::string& path) {
   const auto load = [&] {
     return MXNDArrayLoad(path.c_str(), &count, &handles, &name_count, &names);
   };
-  if (load() != 0) {
-    // A model that was saved in NumPy-shape mode loads and runs only in it.
+  int status = load();
+  if (status != 0 && std::strstr(MXGetLastError(), "saved in NumPy-shape mode")) {
+    // Such a model loads and runs only in that mode.
     constexpr int kOnAllThreads = 2;
     int previous = 0;
     check(MXSetIsNumpyShape(kOnAllThreads, &previous));
-    check(load());
+    status = load();
   }
+  check(status);
   std::vector<NamedArray> arrays;
   for (uint32_t i = 0; i < count; ++i) {
     arrays.push_back({i < name_count ? names[i] : "", Array(handles[i])});
