@@ -40,6 +40,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Plugin.cmake)
+include(cmake/Precompile.cmake)
 
 add_subdirectory(core)
 add_subdirectory(capi)

@@ -41,7 +41,7 @@ compile-tests: install-oracle configure-cuda jvm-sources
 	@$(COMPILE)
 
 test: compile-tests test-core $(BINDINGS:%=test-%) test-interchange ## Run every test, and the demo
-	$(PYTEST) tests --ignore tests/interchange
+	$(PYTEST) tests --ignore tests/interchange --numprocesses $(JOBS) --dist loadfile
 	BUILD=$(BUILD) scripts/demo | tee $(BUILD)/demo.log
 	@tail -n 1 $(BUILD)/demo.log | grep -qE '^test accuracy (0\.9|1\.0)' || \
 	  { echo 'The demo must end with a test accuracy of at least 0.90.' >&2; exit 1; }
@@ -69,10 +69,12 @@ lint-quick: install-lint install-oracle $(BINDINGS:%=lint-%)
 	$(LINT)/shellcheck $(SHELL_FILES)
 	$(LINT)/python scripts/check_includes.py
 
-# It reads what $(BUILD) has compiled and changes nothing there, so it can run beside the tests.
+# It changes nothing that the build or a test reads, so it can run beside the tests.
+lint-tidy: export GLIBC_TUNABLES = glibc.malloc.hugetlb=1
 lint-tidy: install-lint
+	$(LINT)/python scripts/precompile_for_clang.py $(CLANG)++-22 $(BUILD)
 	$(LINT)/python $(LINT)/run-clang-tidy -clang-tidy-binary $(LINT)/clang-tidy \
-	  -p $(BUILD) -j $(JOBS) -quiet -hide-progress
+	  -p $(BUILD) -j $(JOBS) -quiet -hide-progress -source-filter '(?!.*cmake_pch)'
 
 format: install-lint $(BINDINGS:%=format-%) ## Format the code of every language
 	@$(LINT)/clang-format -i $(C_FILES)
@@ -95,7 +97,7 @@ library: configure
 
 test-core: configure
 	@$(COMPILE)
-	$(TOOLS)/ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
+	$(TOOLS)/ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 
 install-%: environments/%.yml
 	@scripts/install-environment $< .deps/$*

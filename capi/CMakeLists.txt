@@ -2,6 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(moxie SHARED ${sources})
 target_include_directories(moxie PUBLIC include)
 target_link_libraries(moxie PRIVATE moxie_core dlpack::dlpack)
+moxie_precompile(moxie)
 set_source_files_properties(moxie_runtime.cc PROPERTIES
   COMPILE_DEFINITIONS MOXIE_VERSION="${PROJECT_VERSION}")
 

@@ -13,21 +13,16 @@ add_compile_options(-fno-sanitize=null,alignment,object-size,pointer-overflow,vp
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fsanitize-address-outline-instrumentation>)
 
 function(moxie_adapt_targets_to_sanitizers)
-  set(headers algorithm array cmath functional map memory mutex numeric optional ranges span string
-              unordered_map variant vector fmt/format.h fmt/ranges.h)
-  list(TRANSFORM headers REPLACE ".+" "<\\0>")
-  foreach(target moxie_foundation moxie_core moxie)
-    target_precompile_headers(${target} PRIVATE ${headers})
-    if(MOXIE_FUZZ)
+  if(MOXIE_FUZZ)
+    foreach(target moxie_foundation moxie_core moxie_onnx moxie)
       target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
-    endif()
-  endforeach()
+    endforeach()
+  endif()
 
   # Vector kernels are compiled only for this machine, and guide no fuzzer. Users' numbers are cast
   # as the processor does it.
   file(GLOB kernels ${PROJECT_SOURCE_DIR}/core/backend/cpu/simd/*.cc)
   set(in_core SOURCE ${kernels} TARGET_DIRECTORY moxie_core)
-  set_property(${in_core} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
   set_property(${in_core} APPEND PROPERTY COMPILE_OPTIONS
     -march=native -DHWY_COMPILE_ONLY_STATIC -fno-sanitize=float-cast-overflow
     "$<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=fuzzer-no-link;-fno-vectorize;-Wno-pass-failed>")

@@ -16,4 +16,5 @@ set(CMAKE_CXX_FLAGS_RELEASE -O2)
 # The linker keeps the first copy of an inline function, which must be one that is watched.
 set_target_properties(moxie_core PROPERTIES SOURCES "${watched};${unwatched}" COMPILE_OPTIONS "${options}")
 set_property(SOURCE ${watched} APPEND PROPERTY COMPILE_OPTIONS ${sanitizer_options} ${optimization})
+set_property(SOURCE ${watched} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 target_compile_options(moxie_foundation PRIVATE ${optimization})

@@ -4,6 +4,7 @@ list(FILTER foundation EXCLUDE REGEX "/json.cc$")
 add_library(moxie_foundation OBJECT ${foundation})
 target_include_directories(moxie_foundation PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(moxie_foundation PUBLIC bundled::fmt Threads::Threads)
+moxie_precompile(moxie_foundation)
 set_source_files_properties(base/plugin.cc PROPERTIES
   COMPILE_DEFINITIONS MOXIE_VERSION="${PROJECT_VERSION}")
 
@@ -20,12 +21,14 @@ endif()
 add_library(moxie_core OBJECT ${sources})
 target_sources(moxie_core INTERFACE $<TARGET_OBJECTS:moxie_foundation>)
 target_link_libraries(moxie_core PUBLIC moxie_foundation PRIVATE ${core_libraries})
+moxie_precompile(moxie_core)
 
 # Apart, so that nothing else sees protobuf.
 include(${PROJECT_SOURCE_DIR}/cmake/OnnxSchema.cmake)
 file(GLOB onnx_sources CONFIGURE_DEPENDS formats/onnx/*.cc)
 add_library(moxie_onnx OBJECT ${onnx_sources})
 target_link_libraries(moxie_onnx PRIVATE moxie_foundation onnx_schema)
+moxie_precompile(moxie_onnx onnx.pb.h)
 target_sources(moxie_core INTERFACE $<TARGET_OBJECTS:moxie_onnx>)
 target_link_libraries(moxie_core INTERFACE $<LINK_ONLY:onnx_schema>)
 
@@ -37,7 +40,8 @@ set(kernel_options -fno-math-errno -fno-trapping-math -fwrapv)
 if(NOT MOXIE_SANITIZE OR MOXIE_SANITIZE STREQUAL thread)
   list(APPEND kernel_options -O3)
 endif()
-set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "${kernel_options}")
+set_source_files_properties(${kernels} PROPERTIES
+  COMPILE_OPTIONS "${kernel_options}" SKIP_PRECOMPILE_HEADERS ON)
 
 if(MOXIE_SANITIZE STREQUAL thread)
   include(${PROJECT_SOURCE_DIR}/cmake/ThreadSanitizer.cmake)

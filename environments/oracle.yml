@@ -10,3 +10,4 @@ dependencies:
       - numpy==1.23.5
       - pillow==12.*
       - pytest==9.0.*
+      - pytest-xdist==3.*

@@ -11,8 +11,14 @@ endif()
 
 # Makes a target a Catch2 program, which also links to the further arguments.
 function(moxie_link_tests target)
+  get_target_property(sources ${target} SOURCES)
+  list(LENGTH sources count)
+  if(count GREATER 5)
+    moxie_precompile(${target} filesystem thread catch2/catch_test_macros.hpp)
+  endif()
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_compile_definitions(${target} PRIVATE MOXIE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_compile_definitions(${target} PRIVATE
+    CATCH_CONFIG_FAST_COMPILE MOXIE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_compile_options(${target} PRIVATE -O0)
   target_link_libraries(${target} PRIVATE ${ARGN} Catch2::Catch2WithMain ${catch_runtime})
 endfunction()

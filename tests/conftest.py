@@ -8,6 +8,13 @@ from PIL import Image
 os.environ["MXNET_ENGINE_TYPE"] = "NaiveEngine"
 
 
+def pytest_terminal_summary(terminalreporter):
+    """Shows what tests recorded as "summary", since a parallel worker cannot print."""
+    for report in terminalreporter.getreports("passed") + terminalreporter.getreports("failed"):
+        if summary := dict(report.user_properties).get("summary"):
+            terminalreporter.write_line(summary)
+
+
 @pytest.fixture
 def in_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

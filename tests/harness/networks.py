@@ -1,5 +1,6 @@
 """Networks and seeded weights, made with MXNet's own package."""
 
+import fcntl
 import hashlib
 import itertools
 import math
@@ -109,22 +110,28 @@ ZOO = {
 }
 
 
+def write_seeded(name: str, prefix: Path) -> None:
+    side, gain = ZOO[name]
+    network = mx.gluon.model_zoo.vision.get_model(name)
+    network.initialize(mx.init.Zero())
+    network.hybridize()
+    network(mx.nd.zeros((1, 3, side, side)))
+    rng = np.random.default_rng(0)
+    for key, parameter in network.collect_params().items():
+        parameter.set_data(mx.nd.array(seeded_parameter(key, parameter.shape, gain, rng)))
+    network.export(str(prefix))
+
+
 def export_from_zoo(name: str) -> Path:
     """Returns the prefix of a checkpoint for epoch 0, which is kept until this file changes."""
     recipe = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
     folder = BUILD / "models"
+    folder.mkdir(parents=True, exist_ok=True)
     stamp = folder / f"{name}.recipe"
-    if not (stamp.exists() and stamp.read_text() == recipe):
-        folder.mkdir(parents=True, exist_ok=True)
-        stamp.unlink(missing_ok=True)
-        side, gain = ZOO[name]
-        network = mx.gluon.model_zoo.vision.get_model(name)
-        network.initialize(mx.init.Zero())
-        network.hybridize()
-        network(mx.nd.zeros((1, 3, side, side)))
-        rng = np.random.default_rng(0)
-        for key, parameter in network.collect_params().items():
-            parameter.set_data(mx.nd.array(seeded_parameter(key, parameter.shape, gain, rng)))
-        network.export(str(folder / name))
-        stamp.write_text(recipe)
+    with stamp.open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # tests run in several processes
+        if stamp.read_text() != recipe:
+            stamp.write_text("")
+            write_seeded(name, folder / name)
+            stamp.write_text(recipe)
     return folder / name

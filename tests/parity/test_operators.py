@@ -43,12 +43,12 @@ def test_operator(operator, libraries, agreeing, request):
     agreeing.add(operator)
 
 
-def test_every_operator_is_compared(libraries, agreeing, capsys):
+def test_every_operator_is_compared(libraries, agreeing, record_property):
     mxnet, moxie = libraries
     wanted = scope.in_scope(mxnet.catalog)
-    with capsys.disabled():
-        count, total = len(agreeing & wanted), len(scope.forward_operators(mxnet.catalog))
-        print(f"\n{count} of MXNet's {total} forward operators agree ({count / total:.1%})")
+    count, total = len(agreeing & wanted), len(scope.forward_operators(mxnet.catalog))
+    summary = f"{count} of MXNet's {total} forward operators agree ({count / total:.1%})"
+    record_property("summary", summary)
     missing = sorted(name for name in wanted if not scope.is_implemented(name, moxie.catalog))
     without_cases = sorted(wanted - GENERATORS.keys())
     if missing or without_cases:

@@ -19,6 +19,7 @@ list(APPEND sources ${CMAKE_CURRENT_BINARY_DIR}/device_files.cc)
 moxie_add_plugin(cuda ${sources} ../expression.cc ../layout.cc ../primitives.cc ../../base/file.cc
                  ../cpu/resample_filter.cc)
 target_link_libraries(moxie_cuda PRIVATE cuda_headers ${libraries})
+moxie_precompile(moxie_cuda)
 # NVIDIA's libraries are found by soname: on the loader's path, or in `cuda` beside our `lib`.
 set_target_properties(moxie_cuda PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/../cuda/lib;$ORIGIN/../cuda/lib64")
 file(CREATE_LINK ${MOXIE_CUDA} ${PROJECT_BINARY_DIR}/cuda SYMBOLIC)
