@@ -117,10 +117,10 @@ static void fork_while_busy(int children) {
       continue;
     }
     alarm(kSecondsUntilHung);
-#ifdef __SANITIZE_THREAD__  // which cannot follow new threads in such a child
-    CALL(MXSetNumOMPThreads, 1);
-#endif
+    // GCC 12's ThreadSanitizer forks without its allocator's locks, so the child's malloc may hang.
+#ifndef __SANITIZE_THREAD__
     check_sum();
+#endif
     _exit(0);
   }
   for (int i = 0; i < children; ++i) {
