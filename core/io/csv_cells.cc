@@ -26,9 +26,10 @@ CellExtent find_cell(std::string_view row, size_t start, char separator) {
   return {at, std::min(row.find(separator, at), row.size())};
 }
 
+// Spaces are those that split() trims, so that every other row has a cell that is not empty.
 bool is_blank(std::string_view row, char separator) {
   return std::ranges::all_of(
-      row, [&](char c) { return c == separator || c == ' ' || c == '\t' || c == '"'; });
+      row, [&](char c) { return c == separator || c == '"' || trim({&c, 1}).empty(); });
 }
 
 // Adds lines to the row for as long as one of its cells has no closing quote.

@@ -65,6 +65,7 @@ TEST_CASE_METHOD(CsvFiles, "CSV as people save it reads like a clean file", "[cs
       "\"1,5\",-2,3\n4,\"0,25\",6000\n",
       " 1.5, -2,\t+3,\n4, 0.25, 6e3,\n",
       "\n,,\n1.5,-2,3\n\n , , \n4,0.25,6000\n\n\n",
+      "\f\n1.5,-2,3\n\f\n\v,\"\n\",\n4,0.25,6000\n\f",
       "x,\"y, in m\",z\n1.5,-2,3\n4,0.25,6000\n",
       "label,1x1,1x2\n1.5,-2,3\n4,0.25,6000\n",
       "# 2 rows,3\n1.5,-2,3\n4,0.25,6000\n",
@@ -412,6 +413,14 @@ TEST_CASE_METHOD(CsvFiles, "a table is described", "[csv]") {
   CHECK_THROWS_WITH(describe(trees + "Total,9,,60\n"), ContainsSubstring("line 5: expected data"));
   CHECK(describe("a,b\nTotal,1\nTotal,2\n")["rows"] == 2);
   CHECK_THROWS_WITH(describe(trees, {{"label", "kind"}}), ContainsSubstring("'label'"));
+}
+
+TEST_CASE_METHOD(CsvFiles, "a table of nothing but white space has no rows", "[csv]") {
+  for (const std::string file : {" \t\n", "\f\f", "\v,\v\n", "\"\n\"\n"}) {
+    CAPTURE(file);
+    CHECK_THROWS_WITH(describe(file), ContainsSubstring("expected rows of numbers, found none"));
+    CHECK_THROWS_WITH(table(file, {}), ContainsSubstring("expected rows of numbers, found none"));
+  }
 }
 
 TEST_CASE_METHOD(CsvFiles, "large batches give the same rows, however few are unusual", "[csv]") {
