@@ -54,8 +54,10 @@ void compare(const Sample& sample, double tolerance, double least_scale) {
   }
 }
 
+bool is_for_gpus(const Sample& sample) { return is_chosen(sample) && !sample.has("cpu-only"); }
+
 bool is_valid(const Sample& sample) {
-  return is_chosen(sample) && sample.failure.empty() && (sample.runs() || sample.has("eager"));
+  return is_for_gpus(sample) && sample.failure.empty() && (sample.runs() || sample.has("eager"));
 }
 
 bool suits_any_dtype(const Sample& sample) {
@@ -81,12 +83,21 @@ TEST_CASE("Every kernel of the sample table compiles", "[.compile]") {
 
 TEST_CASE("The sample table's bad calls fail on a GPU too", "[samples]") {
   const auto wanted = [](const Sample& sample) {
-    return is_chosen(sample) && !sample.failure.empty() && !sample.inputs.empty();
+    return is_for_gpus(sample) && !sample.failure.empty() && !sample.inputs.empty();
   };
   for_each(table(), wanted, [](const Sample& sample) {
     const OnGpu scope;
     CHECK_THROWS_WITH(call(sample, arrays_of(sample.inputs)),
                       Catch::Matchers::ContainsSubstring(sample.failure));
+  });
+}
+
+TEST_CASE("A GPU says that it does not implement the rows that need sparse arrays", "[samples]") {
+  const auto wanted = [](const Sample& row) { return is_chosen(row) && row.has("cpu-only"); };
+  for_each(table(), wanted, [](const Sample& sample) {
+    const OnGpu scope;
+    CHECK_THROWS_WITH(call(sample, arrays_of(sample.inputs)),
+                      Catch::Matchers::ContainsSubstring("not implemented on GPUs"));
   });
 }
 

@@ -16,8 +16,8 @@ const std::map<std::string, int> kDTypes = {
     {"int32", kInt32},     {"int8", kInt8},       {"int64", kInt64},     {"bool", kBool}};
 const std::set<std::string> kFields = {"gives", "gradients", "heads", "leaves", "into", "infers"};
 const std::set<std::string> kMarks = {
-    "integers", "own-gradient", "no-gradient",   "training",         "inference",   "random",
-    "numpy",    "differs",      "channels-last", "gradient-differs", "interleaved", "eager"};
+    "integers", "own-gradient",  "no-gradient",      "training",    "inference", "random",  "numpy",
+    "differs",  "channels-last", "gradient-differs", "interleaved", "eager",     "cpu-only"};
 
 Names words_of(const std::string& text) {
   std::istringstream stream(text);
